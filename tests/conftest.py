@@ -14,6 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 os.environ["PORTFARM_NO_PULL"] = "1"
+os.environ["PORTFARM_CACHE_SIZE"] = "0"  # No test takes another's work. `support.command_line` gives each run its own.
 
 
 @pytest.fixture(scope="session")

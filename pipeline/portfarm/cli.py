@@ -98,6 +98,7 @@ def _work(parser: argparse.ArgumentParser) -> None:
     _out(parser)
     add = parser.add_argument
     add("-j", "--jobs", metavar="N", type=_count, default="auto", help="work at once (default: one for each core)")
+    add("--no-cache", dest="cache", action="store_false", help="do all the work afresh, and keep none of it")
 
 
 def _toolchains(parser: argparse.ArgumentParser) -> None:

@@ -27,17 +27,17 @@ def adapter(kind: type[T]) -> "TypeAdapter[T]":
 
 
 def save(record: object, path: Path, version: int = 1) -> None:
-    text = json.dumps({"schema_version": version, **_plain(record)}, indent=1, ensure_ascii=False)
+    text = json.dumps({"schema_version": version, **plain(record)}, indent=1, ensure_ascii=False)
     write_atomically(path, text + "\n")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)  # JSON has no such number, so it goes in quotes.
     return str(value) if isinstance(value, Path) else value

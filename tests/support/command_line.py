@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,11 +51,16 @@ def command(*args):
 
 
 def portfarm(*args, out=None, env=None, cwd=None):
-    """One job at a time unless `args` say otherwise, as the tests themselves run side by side."""
+    """One job at a time unless `args` say otherwise, as the tests themselves run side by side.
+
+    Its cache of work starts empty, unless `env` names a PORTFARM_WORK_CACHE.
+    """
     work = ("-j1",) if args[0] in ("run", "build", "test", "baseline") else ()
     argv = command(args[0], *work, *args[1:], *(("--out", out) if out else ()))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
-    done = subprocess.run(argv, env=inherited | (env or {}), cwd=cwd, capture_output=True, text=True, check=False)
+    with tempfile.TemporaryDirectory() as empty:
+        env = inherited | {"PORTFARM_WORK_CACHE": empty, "PORTFARM_CACHE_SIZE": "1G"} | (env or {})
+        done = subprocess.run(argv, env=env, cwd=cwd, capture_output=True, text=True, check=False)
     assert "Traceback" not in done.stderr, done.stderr
     return Published(done.returncode, done.stdout + done.stderr, out)
 

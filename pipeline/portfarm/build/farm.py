@@ -15,12 +15,15 @@ from typing import Generic, TypeVar
 
 from portfarm import baseline, cache, git, log
 from portfarm.build import systems
-from portfarm.build.bundle import DIFF, NOTES, Bundle, read_bundle, write_bundle
+from portfarm.build.bundle import DIFF, NOTES, TREE, Bundle, read_bundle, write_bundle
 from portfarm.build.compile import compile_port
+from portfarm.build.reuse import build_key, conversion_key, moved
 from portfarm.convert.changes import unified_diff
 from portfarm.convert.port import Converted, convert, patch
 from portfarm.errors import PortfarmError
-from portfarm.files import file_digest, walk, write_source
+from portfarm.files import file_digest, walk, write_atomically, write_source
+from portfarm.incremental.memo import remembered
+from portfarm.incremental.store import Store
 from portfarm.jobs import Job, status_of
 from portfarm.lanes import BASELINE, TARGETS, Lane
 from portfarm.load.snapshot import Snapshot, take_snapshot
@@ -37,12 +40,14 @@ class BuildOptions:
     jobs: int = 1
     required: bool = False
     """The lanes were asked for by name."""
+    store: Store | None = None
+    """Of earlier conversions and builds."""
 
 
 def build_bundles(jobs: Sequence[Job], scratch: Path, options: BuildOptions) -> list[Path]:
     """The folder of each job's bundle, under `scratch`."""
     projects = {job.project.name: job.project for job in jobs}
-    sources = {name: _Sources(projects[name], scratch / f"p{n}", options.executor) for n, name in enumerate(projects)}
+    sources = {name: _Sources(projects[name], scratch / f"p{n}", options) for n, name in enumerate(projects)}
     folders = [scratch / f"b{number}" for number in range(len(jobs))]
     cores = max(1, options.jobs // max(1, len(jobs)))
     pool = ThreadPoolExecutor(options.jobs)
@@ -81,19 +86,30 @@ class _Once(Generic[T]):
 class _Sources:
     """One project's snapshot, and its conversion for each target, which that target's lanes share."""
 
-    def __init__(self, project: Project, scratch: Path, executor: str) -> None:
-        self._project, self._scratch, self._executor = project, scratch, executor
+    def __init__(self, project: Project, scratch: Path, options: BuildOptions) -> None:
+        self._project, self._scratch, self._options = project, scratch, options
         self.snapshot = _Once(partial(take_snapshot, project, scratch))
-        self.converted = {target: _Once(partial(self._convert, target)) for target in TARGETS}
+        self.keys = {target: _Once(partial(self._key, target)) for target in TARGETS}
+        self.converted = {target: _Once(partial(self._recall, target)) for target in TARGETS}
 
     def notes(self, target: str) -> Path:
-        return self._scratch / f"{target}-notes"
+        return self._scratch / target / NOTES
+
+    def _key(self, target: str) -> str:
+        return conversion_key(self._project, self.snapshot.get(), target, self._options.executor)
+
+    def _recall(self, target: str) -> Converted:
+        store, folder, work = self._options.store, self._scratch / target, partial(self._convert, target)
+        if not store:
+            return work()
+        converted, _ = remembered(store, self.keys[target].get(), Converted, folder, work, keeps=lambda _: True)
+        return replace(converted, tree=folder / TREE)
 
     def _convert(self, target: str) -> Converted:
         snapshot, notes = self.snapshot.get(), self.notes(target)
-        notes.mkdir()
-        tree = self._scratch / target
-        converted = convert(self._project, snapshot, target, self._executor, tree, notes / "convert.log")
+        notes.mkdir(parents=True)
+        tree = self._scratch / target / TREE
+        converted = convert(self._project, snapshot, target, self._options.executor, tree, notes / "convert.log")
         try:
             patch(self._project, snapshot, target, converted)
         finally:
@@ -110,15 +126,13 @@ def _build_somehow(job: Job, sources: _Sources, folder: Path, options: BuildOpti
         return
     other = folder.with_suffix(".fallback")
     _build(replace(job, toolchain=job.fallback), sources, other, options, cores)
-    bundle = read_bundle(other)
-    if not (bundle.failure or bundle.unbuilt):
+    if _is_whole(read_bundle(other)):
         cache.remove(folder)
         other.rename(folder)
 
 
 def _build(job: Job, sources: _Sources, folder: Path, options: BuildOptions, cores: int) -> None:
     project, target = job.project, job.lane.target
-    (folder / NOTES).mkdir(parents=True)
     patches = tuple(path.name for path in project.options_for(target).patches)
     bundle = Bundle(
         Port(project.name, job.lane.name, job.variant, target, job.arch, patches=patches),
@@ -133,10 +147,8 @@ def _build(job: Job, sources: _Sources, folder: Path, options: BuildOptions, cor
     )
     with log.step(f"building {job.title}"):
         try:
-            snapshot = sources.snapshot.get()
-            converted = sources.converted[target].get()
-            bundle = _with_source(bundle, snapshot, converted)
-            bundle = compile_port(job, snapshot, converted, bundle, folder, options.executor, cores)
+            bundle = _with_source(bundle, sources.snapshot.get(), sources.converted[target].get())
+            bundle = _compiled(job, sources, bundle, folder, options, cores)
             if baseline.recorded_cases(project.records_in):
                 shutil.copytree(project.records_in / baseline.FOLDER, folder / baseline.FOLDER)
         except OSError as error:
@@ -144,11 +156,32 @@ def _build(job: Job, sources: _Sources, folder: Path, options: BuildOptions, cor
         except PortfarmError as error:
             bundle = bundle.failed(status_of(error, required=options.required), str(error))
         except Exception as error:  # One project that trips Portfarm up must not cost the others their results.
-            (folder / NOTES / "portfarm.log").write_text(traceback.format_exc(), errors="replace")
+            write_atomically(folder / NOTES / "portfarm.log", traceback.format_exc())
             bundle = bundle.failed(Status.ERROR, f"a bug in Portfarm, whose traceback is in the logs: {error!r}")
+    (folder / NOTES).mkdir(parents=True, exist_ok=True)
     if sources.notes(target).is_dir():
         shutil.copytree(sources.notes(target), folder / NOTES, dirs_exist_ok=True)
     write_bundle(bundle, folder)
+
+
+def _compiled(job: Job, sources: _Sources, bundle: Bundle, folder: Path, options: BuildOptions, cores: int) -> Bundle:
+    snapshot, converted = sources.snapshot.get(), sources.converted[job.lane.target].get()
+
+    def work() -> Bundle:
+        (folder / NOTES).mkdir(parents=True)
+        return compile_port(job, snapshot, converted, bundle, folder, options.executor, cores)
+
+    if not options.store:
+        return work()
+    key = build_key(job, sources.keys[job.lane.target].get(), converted.tree, bundle, options.executor)
+    built, cached = remembered(options.store, key, Bundle, folder, work, keeps=_is_whole)
+    if cached:
+        log.info(f"{job.title} is unchanged, and comes from the cache")
+    return moved(replace(built, port=replace(built.port, cached=cached)), bundle)
+
+
+def _is_whole(bundle: Bundle) -> bool:
+    return not (bundle.failure or bundle.unbuilt)
 
 
 def _way(project: Project, lane: Lane) -> tuple[str | None, str | None]:

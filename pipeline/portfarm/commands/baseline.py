@@ -35,14 +35,15 @@ def main(args: Namespace) -> int:
         benchmarks=False,
         timeout=args.timeout or DEFAULT_TIMEOUT,
     )
-    with steps.sitting(args.out, keep_bundles=True) as here:
+    with steps.sitting(args.out, keep_bundles=True, cached=args.cache) as here:
         unserved: list[Result] = []
         if args.bundles:
             folders = _bundles_of(projects, args.bundles, here.scratch)
         else:
             jobs = plan_jobs(loaded, [BASELINE.name], args.toolchains)
             jobs, unserved = steps.with_cards(jobs, required=True)
-            folders = steps.build(jobs, here.scratch, BuildOptions(args.executor, args.jobs, required=True))
+            building = BuildOptions(args.executor, args.jobs, required=True, store=here.store)
+            folders = steps.build(jobs, here.scratch, building)
         outcome = run_bundles(folders, here.out, here.scratch, options)
         # The first toolchain's bundle is the one that ran as the baseline.
         for name, folder in {read_bundle(folder).port.project: folder for folder in reversed(folders)}.items():

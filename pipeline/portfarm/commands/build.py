@@ -18,9 +18,10 @@ from portfarm.shards.parts import build_part
 def main(args: Namespace) -> int:
     if part := build_part(args):
         args = part.args
-    with steps.sitting(args.out) as here:
+    with steps.sitting(args.out, cached=args.cache) as here:
         jobs = plan_jobs(load_projects(args.paths), args.lanes, args.toolchains)
-        folders = steps.build(jobs, here.scratch, BuildOptions(args.executor, args.jobs, bool(args.lanes)), args.base)
+        building = BuildOptions(args.executor, args.jobs, bool(args.lanes), here.store)
+        folders = steps.build(jobs, here.scratch, building, args.base)
         results, ports = [], []
         for folder in folders:
             bundle = read_bundle(folder)

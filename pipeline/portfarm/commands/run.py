@@ -11,10 +11,11 @@ from portfarm.run.farm import run_bundles
 
 def main(args: Namespace) -> int:
     options = steps.run_options(args)
-    with steps.sitting(args.out) as here:
+    with steps.sitting(args.out, cached=args.cache) as here:
         jobs = plan_jobs(load_projects(args.paths), args.lanes, args.toolchains)
         jobs, unserved = steps.with_cards(jobs, required=options.required)
-        bundles = steps.build(jobs, here.scratch, BuildOptions(args.executor, args.jobs, options.required), args.base)
-        outcome = run_bundles(bundles, here.out, here.scratch, options)
+        building = BuildOptions(args.executor, args.jobs, options.required, here.store)
+        bundles = steps.build(jobs, here.scratch, building, args.base)
+        outcome = run_bundles(bundles, here.out, here.scratch, options, store=here.store)
         run = here.record([*unserved, *outcome.results], outcome.ports, bundles, strict=args.strict)
         return steps.conclude(run, here.out, args.history, record=args.record)

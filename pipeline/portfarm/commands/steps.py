@@ -14,6 +14,7 @@ from portfarm.build.bundle import SUFFIX, read_bundle, unpack
 from portfarm.build.defines import with_differences
 from portfarm.build.farm import BuildOptions, build_bundles
 from portfarm.errors import PortfarmError, UsageError
+from portfarm.incremental.store import Store, chosen_store
 from portfarm.jobs import Job, unserved
 from portfarm.lanes import LANES, Hardware
 from portfarm.model.results import Port, Result, Run
@@ -29,6 +30,7 @@ class Sitting:
     scratch: Path
     started: str
     clock: float
+    store: Store | None = None
 
     def record(
         self, results: Sequence[Result], ports: Sequence[Port], bundles: Sequence[Path], *, strict: bool = False
@@ -47,10 +49,15 @@ class Sitting:
 
 
 @contextmanager
-def sitting(out: Path, *, keep_bundles: bool = False) -> Iterator[Sitting]:
+def sitting(out: Path, *, keep_bundles: bool = False, cached: bool = False) -> Iterator[Sitting]:
     started, clock = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
     with output.claim(out, keep_bundles=keep_bundles) as claimed, cache.workspace() as scratch:
-        yield Sitting(claimed, scratch, started, clock)
+        store = chosen_store() if cached else None
+        try:
+            yield Sitting(claimed, scratch, started, clock, store)
+        finally:
+            if store:
+                store.trim()
 
 
 def run_options(args: Namespace) -> RunOptions:

@@ -19,7 +19,7 @@ def main(args: Namespace) -> int:
     options = steps.run_options(args)
     if part:
         options = replace(options, share=part.share, family_size=part.family_size)
-    with steps.sitting(args.out, keep_bundles=True) as here:
+    with steps.sitting(args.out, keep_bundles=True, cached=args.cache) as here:
         bundles = steps.open_bundles(args.paths, here.scratch, args.lanes)
         present = {read_bundle(folder).port.lane for folder in bundles}
         if absent := [lane for lane in args.lanes if lane not in present]:
@@ -27,7 +27,7 @@ def main(args: Namespace) -> int:
         reserves = []
         if args.lanes and EMULATED_BASELINE.name not in args.lanes:
             reserves = steps.open_bundles(args.paths, here.scratch / "reserve", [EMULATED_BASELINE.name])
-        outcome = run_bundles(bundles, here.out, here.scratch, options, reserves)
+        outcome = run_bundles(bundles, here.out, here.scratch, options, reserves, here.store)
         run = here.record(outcome.results, outcome.ports, bundles, strict=args.strict)
         if part:
             return part.conclude(run, bundles, here.out)

@@ -18,11 +18,11 @@ _FOLDER = "data"
 """Of a bundle."""
 
 
-def found_here(data: Mapping[str, Data], bundle: Path) -> dict[str, Data]:
+def found_here(data: Mapping[str, Data], bundle: Path | None) -> dict[str, Data]:
     """Each with its path on this machine, and its digest. `bundle` is the folder of the one that needs them."""
     found = {}
     for place, each in data.items():
-        path = _stowed(bundle, place) if _stowed(bundle, place).exists() else _path(each)
+        path = _stowed(bundle, place) if bundle and _stowed(bundle, place).exists() else _path(each)
         if not path.exists():
             raise UnavailableError(f"the data {place} is to come from {path}, which this machine lacks")
         found[place] = replace(each, path=path, digest=identity(each.download) if each.download else _digest(path))

@@ -13,6 +13,7 @@ from pathlib import Path
 from portfarm import log
 from portfarm.elf import inspect_binary
 from portfarm.files import read_source
+from portfarm.incremental import store
 from portfarm.output import is_published
 
 MEMORY = ".portfarm-port"
@@ -29,6 +30,7 @@ _TOOL_FOLDERS = {
     "__pycache__",
     ".pytest_cache",
     "CMakeFiles",
+    store.FOLDER,
 }
 _LEFT_BY_BUILDS = {"CMakeCache.txt", "cmake_install.cmake", "CTestTestfile.cmake", ".DS_Store"}
 _CODE = {".cu", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".c", ".cc", ".cpp", ".cxx"}
@@ -46,7 +48,13 @@ _REACH_WITHOUT_GIT = 3
 
 def select_files(folder: Path, boundary: Path, skip: Collection[Path]) -> list[Path]:
     """The files under `folder`, and those within `boundary` that its includes and build files reach by `..`."""
+    return select_with_top(folder, boundary, skip)[0]
+
+
+def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tuple[list[Path], Path]:
+    """Those files, and their `top_of`, from one reading of each."""
     found: dict[Path, None] = {}
+    returns = False
     include_roots: set[Path] = set()
     includes: set[str] = set()
     build_files = _BuildFiles(folder)
@@ -57,12 +65,14 @@ def select_files(folder: Path, boundary: Path, skip: Collection[Path]) -> list[P
                 continue
             found[file] = None
             reached = []
+            text = read_source(file) if is_editable(file) else ""
+            returns = returns or _way_back(folder) in text
             if file.suffix in _CODE:
-                names = INCLUDE.findall(read_source(file))
+                names = INCLUDE.findall(text)
                 includes.update(names)
                 reached = [file.parent / name for name in names]
             elif is_build_file(file) and (file.is_relative_to(folder) or file.suffix in (".mk", ".cmake", ".txt")):
-                reached = build_files.read(file)
+                reached = build_files.read(file, text)
             for path in map(_normal, reached):
                 if folder.is_relative_to(path):
                     include_roots.add(path)  # As in `-I..`: only what is included from there comes along.
@@ -74,7 +84,7 @@ def select_files(folder: Path, boundary: Path, skip: Collection[Path]) -> list[P
                 path for path in candidates - {*found, *skip} if path.is_file() and _may_reach(path, folder, boundary)
             ]
             includes.clear()
-    return sorted(found)
+    return sorted(found), _top(folder, found, returns=returns)
 
 
 class _BuildFiles:
@@ -86,9 +96,8 @@ class _BuildFiles:
         self._uses: set[tuple[str, str]] = set()
         self._given: set[Path] = set()
 
-    def read(self, file: Path) -> list[Path]:
+    def read(self, file: Path, text: str) -> list[Path]:
         """Those that `file` adds."""
-        text = read_source(file)
         # make reads an included file's paths from the folder that it runs in.
         starts = {file.parent, self._folder} if file.suffix == ".mk" else {file.parent}
         for in_make, in_cmake, path in _NAMED_FOLDER.findall(text):
@@ -103,8 +112,15 @@ class _BuildFiles:
 
 def top_of(folder: Path, files: Collection[Path]) -> Path:
     """The folder that a copy of `files` starts at. A project may also reach its own files by `../its-name/`."""
-    way_back = os.fsencode(f"../{folder.name}/")
-    returns = any(is_editable(file) and holds(file, way_back) for file in files)
+    way_back = os.fsencode(_way_back(folder))
+    return _top(folder, files, returns=any(is_editable(file) and holds(file, way_back) for file in files))
+
+
+def _way_back(folder: Path) -> str:
+    return f"../{folder.name}/"
+
+
+def _top(folder: Path, files: Collection[Path], *, returns: bool) -> Path:
     return Path(os.path.commonpath([folder.parent if returns else folder, *(file.parent for file in files)]))
 
 

@@ -57,6 +57,8 @@ class Result:
     """For a test that was imported from JUnit, the case that ran it."""
     warnings: tuple[str, ...] = ()
     """What the checks found that is no failure."""
+    cached: bool = False
+    """An earlier run gave it, from the same inputs. It has no `seconds`."""
 
     @property
     def is_emulated_reference(self) -> bool:
@@ -86,6 +88,8 @@ class Port:
     """The names of the project's own patches."""
     defines: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By source file, those that the build gave it."""
+    cached: bool = False
+    """An earlier run built it, from the same inputs."""
 
     @property
     def identity(self) -> tuple[str, str, str]:

@@ -87,6 +87,8 @@ def _explanation(cell: Cell, result: Result, evidence: Evidence, log_limit: int)
     lines = [result.message]
     if cell.column.emulated and result.kind != "port":
         lines.append("Emulated on a CPU; not run on a card.")
+    if result.cached:
+        lines.append("From the cache: an earlier run had the same inputs.")
     if result.baseline:
         lines.append(f"Baseline: {baseline_words(result.baseline)}")
     if result.status != Status.PASSED:

@@ -142,7 +142,10 @@ def tally(results: Iterable[Result]) -> list[tuple[str, int]]:
 
 
 def tally_words(results: Iterable[Result]) -> str:
-    return ", ".join(f"{number:,} {name}" for name, number in tally(results)) or "no results"
+    results = list(results)
+    counts = ", ".join(f"{number:,} {name}" for name, number in tally(results)) or "no results"
+    cached = sum(result.cached for result in results)
+    return f"{counts}; {cached:,} from the cache" if cached else counts
 
 
 def is_emulator(lane: str) -> bool:

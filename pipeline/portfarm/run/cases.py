@@ -27,7 +27,7 @@ from portfarm.run.station import Station
 def run_case(plan: Plan, item: Item) -> tuple[Result, ...]:
     """Its result, and then those of the tests in its JUnit report."""
     station = plan.station(item)
-    case = next(case for case in station.bundle.cases if case.name == item.name)
+    case = station.cases[item.name]
     if station.lane.emulated and case.emulation == "skipped":
         return (new_result(station.bundle, "case", case.name, Status.SKIPPED, "the manifest keeps it off emulators"),)
     if station is plan.original(item.project):
@@ -80,7 +80,7 @@ def _port_result(
 def _twin(plan: Plan, station: Station, case: Case, lane: Lane) -> tuple[Station, Case] | None:
     """The original's station and case, if `lane` does the same work in this run."""
     original = plan.original(station.bundle.port.project, lane)
-    twin = next((each for each in original.bundle.cases if each.name == case.name), None) if original else None
+    twin = original.cases.get(case.name) if original else None
     if not (original and twin and _same_work(original, twin, station, case)):
         return None
     return None if lane.emulated and twin.emulation in ("skipped", "replaced") else (original, twin)

@@ -9,6 +9,7 @@ from portfarm import baseline, history, log, report
 from portfarm.build.bundle import DIFF, NOTES, Bundle, joined, read_bundle
 from portfarm.errors import PortfarmError
 from portfarm.gate import check_resources
+from portfarm.incremental.store import Store
 from portfarm.jobs import unserved
 from portfarm.lanes import BASELINE, EMULATED_BASELINE, LANES
 from portfarm.model.performance import Performance
@@ -18,6 +19,7 @@ from portfarm.output import port_folder
 from portfarm.run.emulated_original import beside_a_card
 from portfarm.run.plan import Item, Plan, RunOptions, cases_on, items_of
 from portfarm.run.results import new_result, not_built
+from portfarm.run.reuse import run_what_changed
 from portfarm.run.station import Station, set_up
 from portfarm.run.suite import run_suites
 
@@ -29,7 +31,12 @@ class Outcome:
 
 
 def run_bundles(
-    folders: Sequence[Path], out: Path, scratch: Path, options: RunOptions, reserves: Sequence[Path] = ()
+    folders: Sequence[Path],
+    out: Path,
+    scratch: Path,
+    options: RunOptions,
+    reserves: Sequence[Path] = (),
+    store: Store | None = None,
 ) -> Outcome:
     """`reserves` are bundles of the emulated baseline, which have no results, and run only if a port needs them."""
     bundles = {folder: read_bundle(folder) for folder in folders}
@@ -50,7 +57,7 @@ def run_bundles(
     if not (options.keyword or options.cases):
         originals = [*bundles.values(), *map(read_bundle, reserves)]
         results += [result for station in stations for result in _lost_cases(station, originals, options)]
-    results += run_suites(plan)
+    results += run_what_changed(plan, store) if store else run_suites(plan)
     return Outcome(tuple(results), tuple(publish_port(folder, bundle, out) for folder, bundle in bundles.items()))
 
 

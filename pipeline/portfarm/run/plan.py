@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -99,10 +100,16 @@ class Plan:
         return self.scratch / "results" / item.key
 
     def station(self, item: Item) -> Station:
-        wanted = (item.project, item.lane, item.variant)
-        return next(each for each in self.stations if each.bundle.port.identity == wanted)
+        return next(each for each in self._on[item.project, item.lane] if each.bundle.port.variant == item.variant)
 
     def original(self, project: str, lane: Lane = BASELINE) -> Station | None:
         """Where the project's original runs on `lane`, if it does so in this run."""
-        ports = ((each, each.bundle.port) for each in self.stations)
-        return next((each for each, port in ports if (port.project, port.lane) == (project, lane.name)), None)
+        return next(iter(self._on.get((project, lane.name), ())), None)
+
+    @cached_property
+    def _on(self) -> dict[tuple[str, str], list[Station]]:
+        """By project and lane."""
+        found: dict[tuple[str, str], list[Station]] = {}
+        for station in self.stations:
+            found.setdefault(station.bundle.port.identity[:2], []).append(station)
+        return found

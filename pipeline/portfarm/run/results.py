@@ -51,9 +51,14 @@ def reproduction(bundle: Bundle, case: str | None, *other_lanes: str) -> str:
     return shlex.join(command if case is None else [*command, f"--case={case}"])
 
 
+def files_folder(project: str, lane: str, variant: str, kind: str, name: str) -> Path:
+    """Where one result's files are published, relative to the output folder."""
+    return port_folder(project, lane, variant) / f"{kind}s" / slug(name)
+
+
 def keep(file: Path, name: str, result: Result, out: Path) -> str:
     """Copy `file` among the published files of `result`, and give its path relative to `out`."""
-    path = port_folder(result.project, result.lane, result.variant) / f"{result.kind}s" / slug(result.case) / name
+    path = files_folder(result.project, result.lane, result.variant, result.kind, result.case) / name
     (out / path).parent.mkdir(parents=True, exist_ok=True)
     if file.stat().st_size > _PUBLISHED_BYTES:
         (out / path).write_text(read_excerpt(file, _PUBLISHED_BYTES))

@@ -15,7 +15,7 @@ from portfarm.files import read_excerpt
 from portfarm.lanes import LANES, Emulation, Emulator, Hardware, Lane
 from portfarm.load.data import found_here
 from portfarm.model.machine import Card
-from portfarm.model.project import LaneOptions
+from portfarm.model.project import Case, LaneOptions
 from portfarm.toolchains import open_environment
 
 
@@ -30,6 +30,10 @@ class Station:
     @property
     def lane(self) -> Lane:
         return LANES[self.bundle.port.lane]
+
+    @functools.cached_property
+    def cases(self) -> dict[str, Case]:
+        return {case.name: case for case in self.bundle.cases}
 
     @property
     def env(self) -> Environment:

@@ -4,10 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-
-import pytest
+from dataclasses import replace
 
 from portfarm import log, records, resources
 from portfarm.errors import FarmError, UsageError
@@ -20,21 +19,37 @@ from portfarm.run.results import new_result
 
 _LOG = "pytest.log"
 _POLL_SECONDS = 0.2
+_USAGE_ERROR = 4
+"""pytest's exit code. Only its own process imports it, which takes a while."""
 
 
 def run_suites(plan: Plan) -> list[Result]:
     """A result for every item that was selected, whatever became of its worker."""
+    return [result for results in perform_all(plan).values() for result in results]
+
+
+def perform_all(plan: Plan) -> dict[Item, tuple[Result, ...]]:
+    return {item: _results(plan, item) for item in _through_pytest(plan)}
+
+
+def selected(plan: Plan) -> tuple[Item, ...]:
+    """The items that `-k` leaves. None of them runs."""
+    return _through_pytest(replace(plan, options=replace(plan.options, jobs=1)), "--collect-only")
+
+
+def _through_pytest(plan: Plan, *more: str) -> tuple[Item, ...]:
     if not plan.items:
-        return []
+        return ()
     records.save(plan, plan.scratch / "plan.json")
-    code = _pytest(plan)
+    plan.selection_file.unlink(missing_ok=True)
+    code = _pytest(plan, more)
     if not plan.selection_file.exists():
         output = read_excerpt(plan.out / FILES / _LOG, 4000).strip()
-        if code == pytest.ExitCode.USAGE_ERROR:
+        if code == _USAGE_ERROR:
             raise UsageError(output.removeprefix("ERROR: "))
         raise FarmError(f"pytest did not start the suites:\n{output}")
-    selected = set(plan.selection_file.read_text().split())
-    return [result for item in plan.items if item.key in selected for result in _results(plan, item)]
+    keys = set(plan.selection_file.read_text().split())
+    return tuple(item for item in plan.items if item.key in keys)
 
 
 def _arguments(plan: Plan) -> Iterator[str]:
@@ -52,14 +67,14 @@ def _arguments(plan: Plan) -> Iterator[str]:
         )
 
 
-def _pytest(plan: Plan) -> int:
+def _pytest(plan: Plan, more: Sequence[str]) -> int:
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     waiting = {item.key: item for item in plan.items}
     with (plan.out / FILES / _LOG).open("wb") as output:
         # In a scratch folder, so that no module of the user's project can shadow one of ours.
         process = subprocess.Popen(
-            [sys.executable, "-m", "pytest", *_arguments(plan)],
+            [sys.executable, "-m", "pytest", *_arguments(plan), *more],
             cwd=plan.scratch,
             env=env,
             stdin=subprocess.DEVNULL,

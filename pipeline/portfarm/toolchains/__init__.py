@@ -3,17 +3,30 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 from portfarm import log
 from portfarm.errors import UnavailableError, UsageError
 from portfarm.executors.base import Environment
+from portfarm.model.machine import ToolchainInfo
 from portfarm.model.project import LaneOptions
 from portfarm.toolchains import provision
 from portfarm.toolchains.catalog import LIBRARIES, TOOLCHAINS
 from portfarm.toolchains.definition import Toolchain
 from portfarm.toolchains.provision import Plan, Request
 
-__all__ = ["EXECUTORS", "LIBRARIES", "NAMES", "first_choice", "missing_libraries", "open_environment", "survey"]
+__all__ = [
+    "EXECUTORS",
+    "LIBRARIES",
+    "NAMES",
+    "Opening",
+    "first_choice",
+    "missing_libraries",
+    "noting_openings",
+    "open_environment",
+    "survey",
+]
 
 _PLANNERS: dict[str, Callable[[Request], Plan]] = {
     "docker": provision.plan_docker,
@@ -23,6 +36,40 @@ _PLANNERS: dict[str, Callable[[Request], Plan]] = {
 
 NAMES = tuple(TOOLCHAINS)
 EXECUTORS = tuple(_PLANNERS)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The arguments of one call of `open_environment`."""
+
+    toolchain: str
+    executor: str
+    libraries: tuple[str, ...]
+    own: LaneOptions
+    run_only: bool
+    on_card: bool
+
+    def open(self) -> Environment:
+        noted = _NOTED.get([])
+        noted.append((self, None))
+        own = self.own
+        request = Request(_lookup(self.toolchain), self.libraries, self.run_only, self.on_card, own.packages, own.image)
+        env = _open(request, self.executor)
+        noted[-1] = self, env.info
+        return env
+
+
+_NOTED: ContextVar[list[tuple[Opening, ToolchainInfo | None]]] = ContextVar("noted")
+
+
+@contextlib.contextmanager
+def noting_openings() -> Iterator[list[tuple[Opening, ToolchainInfo | None]]]:
+    """Each toolchain that this thread asks for meanwhile, with what it got. The cache keys work by them."""
+    token = _NOTED.set([])
+    try:
+        yield _NOTED.get()
+    finally:
+        _NOTED.reset(token)
 
 
 def open_environment(
@@ -40,16 +87,18 @@ def open_environment(
     `own` has a project's packages and image.
     With `run_only` the host needs no compiler, and `auto` fetches no toolchain.
     """
-    own = own or LaneOptions()
-    request = Request(_lookup(toolchain), libraries, run_only, on_card, own.packages, own.image)
+    return Opening(toolchain, executor, tuple(libraries), own or LaneOptions(), run_only, on_card).open()
+
+
+def _open(request: Request, executor: str) -> Environment:
     if executor == "auto":
         executor = os.environ.get("PORTFARM_EXECUTOR") or "auto"
     if executor not in ("auto", *EXECUTORS):
         raise UsageError(f"there is no executor {executor!r}; choose from auto, {', '.join(EXECUTORS)}")
     reasons: dict[str, str] = {}
-    if own.image and executor == "auto":
+    if request.image and executor == "auto":
         executor = "docker"
-        reasons["host"] = f"where Portfarm itself runs in {own.image}, pass --executor host"
+        reasons["host"] = f"where Portfarm itself runs in {request.image}, pass --executor host"
     failure = None
     for name, plan in _plans(request, EXECUTORS if executor == "auto" else (executor,), reasons):
         if executor == "auto" and name != "host" and not _worthwhile(plan, request):
@@ -61,7 +110,7 @@ def open_environment(
         except UnavailableError as error:
             failure = reasons[name] = str(error)
     lines = [f"  {name}: {reason}" for name, reason in reasons.items()]
-    raise UnavailableError("\n".join([f"the toolchain {toolchain} is not available:", *lines]))
+    raise UnavailableError("\n".join([f"the toolchain {request.toolchain.name} is not available:", *lines]))
 
 
 def survey(toolchain: str) -> dict[str, str | None]:
