@@ -198,5 +198,5 @@ def test_resources_come_back_with_their_gates_verdict_and_acceptance(tmp_path):
 def test_durations_are_medians_of_what_executed(tmp_path):
     for number, taken in enumerate((1, 600, 2)):
         both = (result(seconds=taken, variant="a"), result(seconds=10, variant="b"))
-        history.append(tmp_path, night(number, *both, result("never", Status.SKIPPED)))
+        history.append(tmp_path, night(number, *both, result("never", Status.SKIPPED), result("again", cached=True)))
     assert history.durations(tmp_path) == {("demo", "hip-gpu", "case"): 12}

@@ -40,6 +40,7 @@ class Outcome:
     unit: str = "s"
     to_baseline: Figures | None = None
     """This lane's time over the baseline lane's."""
+    cached: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ def _outcome(result: Result) -> Outcome:
         tolerated=bool(result.accepted),
         emulated=result.emulated,
         seconds=round(result.seconds, 3) if result.executed else None,
+        cached=result.cached,
         setting=", ".join(setting),
         estimate=_brief(timing.estimate) if timing else None,
         unit=timing.unit if timing else "s",

@@ -87,7 +87,7 @@ def durations(folder: Path) -> Mapping[tuple[str, str, str], float]:
             continue
         totals: dict[tuple[str, str, str], float] = defaultdict(float)
         for outcome in snapshot.outcomes:
-            if outcome.seconds:  # A result from the cache has none.
+            if outcome.seconds is not None and not outcome.cached:
                 totals[outcome.project, outcome.lane, outcome.case] += outcome.seconds
         for key, seconds in totals.items():
             seen[key].append(seconds)
