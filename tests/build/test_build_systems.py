@@ -1,7 +1,11 @@
 """Projects with no manifest, through the real hipify and hipcc, and run on the emulator."""
 
+import os
+import shutil
+
 import pytest
 
+from portfarm.build.bundle import read_bundle, unpack
 from portfarm.files import tree_digest
 from support.command_line import portfarm
 from support.sources import write_tree
@@ -156,3 +160,14 @@ def test_a_patch_that_no_longer_applies_fails_the_port_and_names_its_hunk(tmp_pa
     published = run(tmp_path, {"portfarm.yaml": "patches: {hip: [p.patch]}", "p.patch": patch, "main.cu": MAIN})
     assert published.code == 1
     assert "p.patch: main.cu: hunk 1 (@@ -1 +1 @@) no longer applies" in published.result(status="failed")["message"]
+
+
+def test_a_run_goal_found_on_the_host_keeps_none_of_that_builds_own_folders(tmp_path):
+    if not shutil.which("nvcc", path=f"{os.environ['PATH']}:/usr/local/cuda/bin"):
+        pytest.skip("the host has no nvcc")
+    makefile = "export WORD = exported\napp:\n\tnvcc -x c++ main.cu -lcudart -o app\nrun: app\n\t./app\n"
+    source = "#include <cuda_runtime.h>\nint main() { void* p; return cudaMalloc(&p, 4); }\n"
+    project = write_tree(tmp_path / "project", {"Makefile": makefile, "main.cu": source})
+    published = portfarm("build", project, "--lanes", "cuda-emu", "--executor", "host", out=tmp_path / "out")
+    unpack(next(tmp_path.glob("out/**/*.tar.gz")), tmp_path / "bundle")
+    assert [case.env for case in read_bundle(tmp_path / "bundle").cases] == [{"WORD": "exported"}], published.output

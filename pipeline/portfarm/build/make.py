@@ -112,4 +112,5 @@ def _exported(shell: Shell) -> dict[str, str]:
     pairs = (entry.partition("=") for entry in entries if entry and entry not in inherited)
     # The lane's own options may differ from the baseline's, and reach the case through its commands.
     left_out = {*_SET_BY_MAKE, "PATH", "MAKEOVERRIDES", *(re.split(r"\W", word)[0] for word in assignments)}
+    left_out.add("TMPDIR")  # Each command on the host has one of its own.
     return {name: shell.relative(value, shell.inside()) for name, _, value in pairs if name not in left_out}
