@@ -56,7 +56,6 @@ static void run(const char* name, void (*kernel)(const u64*, u64*), bool exact) 
   if (!in) cudaMalloc(&in, sizeof values), cudaMalloc(&out, sizeof values);
   for (u64& value : values) value = mix(++seed), value = value % 4 ? value : u64((long long)value >> mix(value) % 64);
   cudaMemcpy(in, values, sizeof values, cudaMemcpyHostToDevice);
-  if (!kernel) return;
   kernel<<<blocks, threads>>>(in, out);
   if (cudaMemcpy(values, out, sizeof values / 4, cudaMemcpyDeviceToHost)) printf("failed ");
   u64 sum = 0;
@@ -157,13 +156,11 @@ class _Writer:
             yield f"of_{name}", "", f"bits({name}({'float' if is_single(name) else 'double'}({argument})))"
 
 
-def program(seed, count, every=1):
-    """With `every`, most of the long kernels are left out, and the rest get the operands that they would have had."""
+def program(seed, count):
     lines, runs = [], []
-    for number, (name, statements, result) in enumerate(_Writer(seed).kernels(count)):
-        kept = not statements or number // 2 % every == 0
-        lines += [f"KERNEL({name}) {statements} END(({result}))"] * kept
-        runs.append(f'run("{name}", {name if kept else "nullptr"}, {int(bool(statements))});')
+    for name, statements, result in _Writer(seed).kernels(count):
+        lines.append(f"KERNEL({name}) {statements} END(({result}))")
+        runs.append(f'run("{name}", {name}, {int(bool(statements))});')
     return "\n".join([_PRELUDE, *lines, "int main() {", *runs, "}", ""])
 
 

@@ -47,7 +47,7 @@ const Value* arrayOf(const MemoryUse& use) {
   return variable && !variable->isDeclaration() ? variable : nullptr;
 }
 
-// Whether it may tell a thread that another has got somewhere: a lock, a flag that is polled, or a count of arrivals.
+// Whether it may tell a thread that another has got somewhere: a lock, a polled flag, or a count or set of arrivals.
 bool synchronises(Instruction& instruction, const LoopInfo& loops) {
   if (instruction.use_empty()) return false;
   if (auto* load = dyn_cast<LoadInst>(&instruction); load && !load->isAtomic()) {
@@ -57,10 +57,10 @@ bool synchronises(Instruction& instruction, const LoopInfo& loops) {
   }
   auto* update = dyn_cast<AtomicRMWInst>(&instruction);
   if (!update) return instruction.isAtomic();
-  return update->getOperation() == AtomicRMWInst::Xchg || any_of(update->users(), [](User* user) {
-           return (isa<ICmpInst>(user) && cast<ICmpInst>(user)->isEquality()) ||
-                  cast<Instruction>(user)->isBitwiseLogicOp();
-         });
+  if (is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation())) return true;
+  return any_of(update->users(), [](User* user) {
+    return (isa<ICmpInst>(user) && cast<ICmpInst>(user)->isEquality()) || cast<Instruction>(user)->isBitwiseLogicOp();
+  });
 }
 
 class Instrumenter {

@@ -10,17 +10,19 @@ enum Arithmetic : uint32_t { kAdd, kMultiply, kFuse, kDivide, kRoot };
 enum Shuffle : uint32_t { kShuffleUp, kShuffleDown, kButterfly, kByIndex };
 enum Reduction : uint32_t { kSum, kLeast, kMost, kAnd, kOr, kXor };
 
-// Which part of a matrix a warp's registers hold. It is cut into tiles of 8 rows, taken down and then across. Four
-// lanes share a row of a tile, and each holds `run` neighbours. The right-hand factor is described transposed.
+// Which part of a matrix a warp's registers hold. It is cut into bands of rows, and each band into tiles of 8 rows,
+// taken down and then across. Four lanes share a row of a tile, and each holds `run` neighbours.
 struct Fragment {
-  uint32_t rows, columns, run;
+  uint32_t rows, columns, run, band;
 
   struct Place {
     uint32_t row, column;
   };
   constexpr Place place(uint32_t lane, uint32_t element) const {
-    const uint32_t tile = element / run % (rows * columns / (32 * run)), down = rows / 8;
-    return {tile % down * 8 + lane / 4, (tile / down * 4 + lane % 4) * run + element % run};
+    const uint32_t tile = element / run % (rows * columns / (32 * run));
+    const uint32_t down = band / 8, across = columns / (4 * run);
+    return {tile / (down * across) * band + tile % down * 8 + lane / 4,
+            (tile / down % across * 4 + lane % 4) * run + element % run};
   }
 };
 

@@ -6,6 +6,9 @@ namespace {
 
 struct Shape {
   unsigned m, n, k;
+
+  // The card multiplies such a shape's factors the other way round, and so holds the sum transposed.
+  bool isWide() const { return n > m; }
 };
 
 Shape takeShape(Step& step) {
@@ -27,10 +30,18 @@ struct Matrix {
         registers(step.members(index)),
         format(format),
         perRegister(std::max(1u, 32 / format.bits)),
-        fragment{role == kRight ? shape.n : shape.m, role == kSum ? shape.n : shape.k, role == kSum ? 2 : perRegister} {
+        transposed(role == kRight || (role == kSum && shape.isWide())),
+        fragment(fragmentOf(role, shape)) {
     const unsigned size = fragment.rows * fragment.columns;
     if (format.bits == 1 || fragment.columns < 4 * fragment.run || 32 * perRegister * registers.size() < size)
       throw Unknown{};
+  }
+
+  Fragment fragmentOf(Role role, Shape shape) const {
+    const unsigned rows = transposed ? shape.n : shape.m;
+    const unsigned band = role == kRight && !shape.isWide() ? 8 : std::min(rows, 16u);
+    if (role == kSum) return {rows, transposed ? shape.m : shape.n, 2, band};
+    return {rows, shape.k, perRegister, band};
   }
 
   unsigned elements() const { return perRegister * registers.size(); }
@@ -75,6 +86,7 @@ struct Matrix {
   const ArrayRef<Operand> registers;
   const Format format;
   const unsigned perRegister;
+  const bool transposed;  // Whether the fragment's rows are the matrix's columns.
   const Fragment fragment;
 };
 
@@ -102,7 +114,8 @@ void emitProduct(Step& step) {
   Values sums = c.get();
   for (auto [element, sum] : enumerate(sums)) {
     const Values at = d.place(element);
-    sum = step.builtin("matrix_dot", step.getDoubleTy(), {at[0], at[1], step.getInt32(shape.k), c.asDouble(sum)});
+    sum = step.builtin("matrix_dot", step.getDoubleTy(),
+                       {at[d.transposed], at[!d.transposed], step.getInt32(shape.k), c.asDouble(sum)});
     if (result.isFloat()) {
       sum = narrow(step, sum, result, finish);
     } else {
@@ -115,10 +128,11 @@ void emitProduct(Step& step) {
 
 void emitTransfer(Step& step, bool loads) {
   const auto role = Matrix::Role(std::min(step.require({"a", "b", "c", "d"}), 2));
-  const bool byColumns = step.require({"row", "col"}) != (role == Matrix::kRight);
+  const bool columnMajor = step.require({"row", "col"});
   const Shape shape = takeShape(step);
   const Matrix matrix(step, !loads, role, shape, step.format());
   if (matrix.format.bits < 8) throw Unknown{};
+  const bool byColumns = columnMajor != matrix.transposed;
   Value* start = step.address(loads, step.space());
   Value* stride =
       step.count() > 2 ? step.get(2, kU32) : step.getInt32(byColumns ? matrix.fragment.rows : matrix.fragment.columns);
