@@ -10,6 +10,8 @@ from portfarm.executors.base import Environment, Mount
 from portfarm.targets.ascend import build as ascend_build
 from portfarm.targets.ascend import cards as ascend_cards
 from portfarm.targets.ascend import instruments as ascend_instruments
+from portfarm.targets.ascend import model as ascend_model
+from portfarm.targets.ascend.emulated import EmulatedAscendBuilder
 from portfarm.targets.ascend.target import AscendTarget
 from portfarm.targets.base import Builder, Target
 from portfarm.targets.cuda import cards as cuda_cards
@@ -99,5 +101,13 @@ LANES = {
             Emulation(emulator.prepare),
         ),
         Lane("ascend-npu", "ascend", ascend_build.BUILDER, ("cann",), "ascend", _ASCEND),
+        Lane(
+            "ascend-emu",
+            "ascend",
+            EmulatedAscendBuilder(),
+            ("rocm-debian", "rocm"),
+            "ascend",
+            Emulation(ascend_model.prepare),
+        ),
     )
 }

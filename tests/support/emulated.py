@@ -27,6 +27,11 @@ class Emulated:
     def events(self, *names: str) -> list[dict]:
         return [event for event in self.trace if event["event"] in names]
 
+    @property
+    def work(self) -> dict[str, dict]:
+        """What the model of Ascend C counted, by kernel."""
+        return {event["kernel"]: event for event in self.events("work")}
+
 
 class Workbench:
     """A copy of the test programs, in which `$HIPCC` builds for the emulator."""

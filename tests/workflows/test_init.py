@@ -131,7 +131,7 @@ def test_it_reads_a_make_projects_includes_and_habits(tmp_path, capsys):
 def test_nothing_is_overwritten(tmp_path, capsys):
     files = {"portfarm.yml": "targets: [cuda, ascend]\n", ".github/workflows/portfarm-test.yml": "mine"}
     assert init(capsys, write_tree(tmp_path, files))[0] == 0
-    assert caller_of(tmp_path)["jobs"]["test"]["with"]["lanes"] == "cuda-gpu,cuda-emu,ascend-npu"
+    assert caller_of(tmp_path)["jobs"]["test"]["with"]["lanes"] == "cuda-gpu,cuda-emu,ascend-npu,ascend-emu"
     before = {path: path.read_text() for path in tmp_path.rglob("*.y*ml")}
     assert init(capsys, tmp_path, REPOSITORY)[0] == 0
     assert {path: path.read_text() for path in tmp_path.rglob("*.y*ml")} == before

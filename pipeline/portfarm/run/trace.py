@@ -34,6 +34,8 @@ def read_trace(path: Path) -> Trace:
                     faults.append(_describe(event))
                 case "warning":
                     warnings.append(_describe(event))
+                case "work":
+                    pass
                 case _:
                     gaps.append(_describe(event))
         except (ValueError, KeyError, TypeError):
