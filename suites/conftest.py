@@ -26,9 +26,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    for kind in ("case", "benchmark"):
+    for kind in ("case", "operator", "benchmark"):
         if kind in metafunc.fixturenames:
-            items = [item for item in metafunc.config.stash[_PLAN].items if item.kind == kind]
+            every = metafunc.config.stash[_PLAN].items
+            items = [item for item in every if ("operator" if item.is_operator else item.kind) == kind]
             metafunc.parametrize(kind, items, ids=[item.label for item in items])
 
 

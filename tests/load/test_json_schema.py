@@ -23,7 +23,8 @@ def test_it_is_in_step_with_the_models_and_the_manual():
 
 def test_it_takes_the_projects_the_manuals_examples_and_the_short_forms():
     texts = [path.read_text() for path in PROJECTS.rglob("portfarm.yaml")]
-    texts += re.findall(r"(?s)```yaml\n(.*?)```", (DOCS / "manifest.md").read_text())
+    for page in ("manifest.md", "operators.md"):
+        texts += re.findall(r"(?s)```yaml\n(.*?)```", (DOCS / page).read_text())
     texts += ["", "{name: 007, targets: hip, hip: , data: [a], source: {git: u, ref: 1.10}}"]
     texts += ["cases: [{name: a, run: true, timeout: 2m, skip_codes: 2, emulated: skip, compare: {x: }}]"]
     assert len(texts) > 10

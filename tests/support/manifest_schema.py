@@ -22,13 +22,16 @@ _HEADINGS = {
     "LaneSection": (_LANE,),
     "SmallerSection": ("Smaller sizes for emulated lanes",),
     "DownloadSection": ("Downloads and data",),
+    "OperatorSection": ("An operator's keys",),
+    "ArgumentSection": ("Arguments",),
     **dict.fromkeys(("CaseSection", "BenchmarkSection", "EmulatedSection", "RuleSection"), (_CASES,)),
 }
 
 
 def meanings(section):
     """By key, what the manual says of it."""
-    parts = dict(part.split("\n", 1) for part in (DOCS / "manifest.md").read_text().split("\n## ")[1:])
+    pages = ((DOCS / name).read_text() for name in ("manifest.md", "operators.md"))
+    parts = dict(part.split("\n", 1) for page in pages for part in page.split("\n## ")[1:])
     found = {}
     for heading in _HEADINGS[section]:
         for keys, meaning in re.findall(r"(?m)^\| (`.*?`) \|.*?\| (.*) \|$", parts[heading]):
@@ -40,10 +43,15 @@ def manifest_schema():
     whole = _loosened(Manifest.model_json_schema())
     sections = {"Manifest": whole, **whole["$defs"]}
     keys = {name: section["properties"] for name, section in sections.items()}
-    text = {"type": "string"}
+    text, sides = {"type": "string"}, {"type": "array", "items": {"type": _SCALAR}}
+    arguments = keys["OperatorSection"]["args"]
+    arguments["additionalProperties"] = {"anyOf": [arguments["additionalProperties"], text]}
     for section, key, short in (
         ("Manifest", "source", text),
         ("Manifest", "data", {"type": ["string", "array"], "items": {"type": _SCALAR}}),
+        ("OperatorSection", "launch", {**text, "pattern": "^<<<.*>>>$"}),
+        *(("LaunchSection", key, sides) for key in ("grid", "block")),
+        *(("ArgumentSection", key, sides) for key in ("shape", "range")),
         ("BenchmarkSection", "max_slowdown", {**text, "pattern": "%$"}),
         *((name, "timeout", {**text, "pattern": "^[0-9.]+ ?(s|m|min|h)$"}) for name in keys if "timeout" in keys[name]),
     ):

@@ -27,6 +27,8 @@ class Inputs:
     """Each one's digest, by its place."""
     within: str | None = None
     """`cwd`, relative to where the build put its programs. A port with a build of its own has only this."""
+    operator: str = ""
+    """A digest of its kernel, arguments, shapes and launch."""
 
     @classmethod
     def of(cls, case: Case, sources: Mapping[str, str], settings: Mapping[str, str]) -> Self:
@@ -39,6 +41,7 @@ class Inputs:
             *_changes("", recorded.sources, self.sources),
             *_changes("the data ", recorded.data, self.data),
             *_changes("the build setting ", recorded.settings, self.settings),
+            *(["the operator's entry in the manifest changed"] if recorded.operator != self.operator else []),
             *_changes("the case's ", recorded._command(self), self._command(recorded)),
             *_changes("the variable ", recorded.env, self.env),
             *_changes("the compared file ", dict.fromkeys(recorded.files, ""), dict.fromkeys(self.files, "")),

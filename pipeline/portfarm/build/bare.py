@@ -28,22 +28,29 @@ def build(shell: Shell) -> None:
     shell.run("\n".join(["status=0", *lines, "exit $status"]))
 
 
+def has_main(folder: Path) -> bool:
+    return any(file.suffix in _SOURCES and _defines_main(text) for file, text in _texts(folder).items())
+
+
+def flags_for(folder: Path, libraries: tuple[str, ...], options: Sequence[str] = ()) -> list[str]:
+    """What compiles and links one source of `folder` by itself."""
+    texts = _texts(folder)
+    return [*_flags(list(texts), _included(texts)), *(f"-l{name}" for name in link_names(libraries)), *options]
+
+
 def commands(folder: Path, libraries: tuple[str, ...], options: Sequence[str] = ()) -> list[list[str]]:
-    files = [file for file in walk(folder) if file.suffix in _SOURCES | _HEADERS]
-    texts = {file: read_source(folder / file) for file in files}
-    included = {name for text in texts.values() for name in INCLUDE.findall(text)}
+    texts = _texts(folder)
+    files, included = list(texts), _included(texts)
     whole = {Path(name).name for name in included}
     sources = [file for file in files if file.suffix in _SOURCES and file.name not in whole]
-    mains = [file for file in sources if _MAIN.search(_NOISE.sub(" ", texts[file]))]
+    mains = [file for file in sources if _defines_main(texts[file])]
     if not mains:
         raise BuildError("there is no CMakeLists.txt, no Makefile, and no source file that defines main()")
     others = [file for file in sources if file not in mains]
 
-    flags = ["-O2", "--extended-lambda", "--expt-relaxed-constexpr", *_include_flags(files, included)]
+    flags = _flags(files, included)
     if any(file.suffix == ".cu" for file in others):
         flags.append("-rdc=true")
-    if any("omp.h" in name for name in included):
-        flags.append("-Xcompiler=-fopenmp")
     flags += [word for word in options if not word.startswith("-l")]
     objects = [f"{_OBJECTS}/{index}.o" for index in range(len(others))]
     steps = [["mkdir", "-p", _OBJECTS]] if others else []
@@ -54,6 +61,23 @@ def commands(folder: Path, libraries: tuple[str, ...], options: Sequence[str] = 
         program = _program_name(main, folder, shared=stems[main.stem] > 1)
         steps.append(["nvcc", *flags, f"./{main}", *objects, *links, "-o", f"./{program}"])
     return steps
+
+
+def _texts(folder: Path) -> dict[Path, str]:
+    return {file: read_source(folder / file) for file in walk(folder) if file.suffix in _SOURCES | _HEADERS}
+
+
+def _included(texts: dict[Path, str]) -> set[str]:
+    return {name for text in texts.values() for name in INCLUDE.findall(text)}
+
+
+def _defines_main(text: str) -> bool:
+    return _MAIN.search(_NOISE.sub(" ", text)) is not None
+
+
+def _flags(files: list[Path], included: set[str]) -> list[str]:
+    threads = ["-Xcompiler=-fopenmp"] if any("omp.h" in name for name in included) else []
+    return ["-O2", "--extended-lambda", "--expt-relaxed-constexpr", *_include_flags(files, included), *threads]
 
 
 def _include_flags(files: list[Path], included: set[str]) -> list[str]:

@@ -23,10 +23,12 @@ from portfarm import records
 from portfarm.baseline import Inputs
 from portfarm.errors import FarmError
 from portfarm.files import digest, slug, tree_digest
+from portfarm.lanes import BASELINE
 from portfarm.load.data import stow
 from portfarm.model.project import Benchmark, Case, Data, LaneOptions
 from portfarm.model.results import Port
 from portfarm.model.status import Status
+from portfarm.operators.trials import fingerprint
 
 VERSION = 1
 SUFFIX = ".tar.gz"
@@ -91,6 +93,9 @@ class Bundle:
 
     def inputs(self, case: Case) -> Inputs:
         data = {place: each.digest for place, each in self.data.items()}
+        if case.operator:
+            operator = fingerprint(case.operator, BASELINE.target)
+            return replace(Inputs.of(case, self.sources, self.settings), operator=operator)
         cwd, within = "" if self.builds_apart else case.cwd, os.path.relpath(case.cwd, self.programs_in)
         return replace(Inputs.of(case, self.sources, self.settings), data=data, cwd=cwd, within=within)
 

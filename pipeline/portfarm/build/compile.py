@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from portfarm import cache
-from portfarm.build import systems
+from portfarm.build import operators, systems
 from portfarm.build.bundle import NOTES, TOOLS, TREE, Bundle
 from portfarm.build.outcome import account_for, explain
 from portfarm.build.respell import Respelt
@@ -51,7 +51,7 @@ def compile_port(
         findings += named_for_user(respelt.findings, snapshot)
         bundle = replace(bundle, port=replace(bundle.port, findings=findings))
         try:
-            built = systems.build(shell, respelt.command, find_cases=not project.cases)
+            built = operators.own_build(project, shell, respelt.command)
         except BuildError as error:
             return explain(error, bundle, shell, snapshot)
         kernels = job.lane.builder.kernels(read_excerpt(scratch / _REPORT, 1 << 30))
@@ -68,6 +68,10 @@ def compile_port(
             needs=tuple(sorted({name for binary in built.binaries.values() for name in binary.needs} - provided)),
         )
         bundle = account_for(bundle, shell, snapshot, whole=not built.error)
+        if project.operators:
+            bundle = operators.add_operators(bundle, project, shell, snapshot)
+            every = job.lane.builder.kernels(read_excerpt(scratch / _REPORT, 1 << 30))
+            bundle = replace(bundle, port=replace(bundle.port, kernels=every))
         respelt.undo()
     _drop_objects(folder / TREE)
     if not (bundle.cases or bundle.benchmarks or bundle.failure):

@@ -17,6 +17,7 @@ from portfarm import baseline, cache, git, log
 from portfarm.build import systems
 from portfarm.build.bundle import DIFF, NOTES, TREE, Bundle, read_bundle, write_bundle
 from portfarm.build.compile import compile_port
+from portfarm.build.operators import with_driver
 from portfarm.build.reuse import build_key, conversion_key, moved
 from portfarm.convert.changes import unified_diff
 from portfarm.convert.port import Converted, convert, patch
@@ -88,7 +89,7 @@ class _Sources:
 
     def __init__(self, project: Project, scratch: Path, options: BuildOptions) -> None:
         self._project, self._scratch, self._options = project, scratch, options
-        self.snapshot = _Once(partial(take_snapshot, project, scratch))
+        self.snapshot = _Once(lambda: with_driver(project, take_snapshot(project, scratch)))
         self.keys = {target: _Once(partial(self._key, target)) for target in TARGETS}
         self.converted = {target: _Once(partial(self._recall, target)) for target in TARGETS}
 

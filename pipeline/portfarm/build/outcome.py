@@ -64,6 +64,16 @@ def account_for(bundle: Bundle, shell: Shell, snapshot: Snapshot, *, whole: bool
     return replace(bundle, unbuilt=failures, awaiting=awaiting)
 
 
+def failure_of(
+    name: str, log: str, files: tuple[str, ...], bundle: Bundle, shell: Shell, snapshot: Snapshot
+) -> tuple[Bundle, Failure]:
+    """For one thing that was built apart, from `files`. The bundle gains its errors."""
+    diagnostics = _diagnose(log, shell, snapshot)
+    bundle = _with_errors(bundle, tuple(dict.fromkeys((*bundle.port.diagnostics, *diagnostics))))
+    failure = Failure(Status.FAILED, f"{name} does not build: {summarise(diagnostics, log)}", files)
+    return bundle, _advised(failure, log, bundle, shell, snapshot)
+
+
 def _with_errors(bundle: Bundle, diagnostics: tuple[Diagnostic, ...]) -> Bundle:
     known = {(each.file, each.code) for each in bundle.port.findings if each.blocking}
     causes = TARGETS[bundle.port.target].causes(diagnostics)

@@ -55,6 +55,9 @@ class Provenance:
         """For a file that make names, from whichever folder. None if no compiler was asked for it."""
         return self._with_headers(self._sources(self._outputs_called(name))) or None
 
+    def of_source(self, file: str) -> tuple[str, ...]:
+        return self._with_headers({file} & self._own)
+
     def of_programs(self, programs: Collection[str], unbuilt: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """A source that is no program's own may be in a library, and so in any of them."""
         claimed = self._sources([*programs, *(output for name in unbuilt for output in self._outputs_called(name))])

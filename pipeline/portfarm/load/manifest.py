@@ -12,9 +12,10 @@ from pydantic_core import ErrorDetails
 
 from portfarm.errors import UsageError
 from portfarm.lanes import LANES, TARGETS
-from portfarm.load import expansion, lane_options
+from portfarm.load import expansion, lane_options, operators
 from portfarm.load.document import Document, Keys, read_document
-from portfarm.load.schema import FORMS, CommandSection, DownloadSection, LaneSection, Manifest, Section, TargetSection
+from portfarm.load.fields import FORMS, Section
+from portfarm.load.schema import CommandSection, DownloadSection, LaneSection, Manifest, TargetSection
 from portfarm.model.project import SMALLER, Benchmark, Case, Data, Download, Project, Source, TargetOptions
 from portfarm.spelling import suggest
 
@@ -61,7 +62,8 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys = tuple(key for key in error["loc"] if key not in ("[key]", *FORMS))
     kind, value = error["type"], error["input"]
     if kind == "extra_forbidden":
-        return keys, f"unknown key; {suggest(str(keys[-1]), _section_at(keys[:-1]).model_fields)}"
+        known = [field.alias or name for name, field in _section_at(keys[:-1]).model_fields.items()]
+        return keys, f"unknown key; {suggest(str(keys[-1]), known)}"
     if kind == "missing":
         return keys, "is required"
     if kind == "literal_error":
@@ -110,8 +112,18 @@ def _problems(manifest: Manifest, folder: Path) -> Iterator[tuple[Keys, str]]:
     local = Path(manifest.source.path or ".", manifest.source.subdir)
     if not manifest.source.git and not (folder / local).is_dir():
         yield ("source",), f"there is no folder '{local}' in {folder}"
+    yield from _operator_problems(manifest, None if manifest.source.git or manifest.downloads else folder / local)
     yield from lane_options.problems(manifest)
     yield from _place_problems(manifest, folder)
+
+
+def _operator_problems(manifest: Manifest, source: Path | None) -> Iterator[tuple[Keys, str]]:
+    seen = {entry.name for entry in manifest.cases}
+    for index, entry in enumerate(manifest.operators):
+        yield from ((("operators", index, *keys), message) for keys, message in operators.problems(entry, source))
+        if entry.name in seen:
+            yield ("operators", index, "name"), f"'{entry.name}' is used twice"
+        seen.add(entry.name)
 
 
 def _absent(keys: Keys, files: Sequence[str], folder: Path) -> Iterator[tuple[Keys, str]]:
@@ -188,6 +200,7 @@ def _project(manifest: Manifest, path: Path) -> Project:
         options={target: _target_options(target, manifest, folder) for target in TARGETS},
         cases=tuple(case for entry in manifest.cases for case in expansion.cases_of(entry)),
         benchmarks=tuple(each for entry in manifest.benchmarks for each in expansion.benchmarks_of(entry)),
+        operators=tuple(case for entry in manifest.operators for case in operators.cases_of(entry)),
         manifest=path,
         downloads={place: Download(**dict(section)) for place, section in manifest.downloads.items()},
         data={place: _data(place, origin, manifest, folder) for place, origin in manifest.data.items()},

@@ -1,13 +1,28 @@
 """The keys of `portfarm.yaml`, and the values that each takes."""
 
 import re
-import shlex
-from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from portfarm.load.fields import (
+    FORMS,
+    Inside,
+    Name,
+    Positive,
+    Seconds,
+    Section,
+    Text,
+    Words,
+    form,
+    listed,
+    matrix_values,
+    one_line,
+    words,
+)
+from portfarm.load.fields import MOST_CASES as MOST_CASES
+from portfarm.load.operator_schema import OperatorSection
 from portfarm.model.checks import chosen_checks
 from portfarm.spelling import suggest
 
@@ -15,29 +30,6 @@ DTYPES = (
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
-
-
-FORMS = ("[short]", "[full]")
-"""Tell apart the two ways to write a value. They stand among the keys of its errors."""
-MOST_CASES = 10_000
-
-
-def _form(value: object) -> str:
-    return FORMS[isinstance(value, dict | BaseModel)]
-
-
-def _values(value: object) -> object:
-    """One value, or a range such as 1..8."""
-    if isinstance(value, str) and (ends := re.fullmatch(r"(-?\d{1,18}) ?\.\. ?(-?\d{1,18})", value)):
-        numbers = range(int(ends[1]), int(ends[2]) + 1)
-        if not 0 < len(numbers) <= MOST_CASES:
-            raise ValueError(f"'{value}' must hold from 1 to {MOST_CASES:,} values")
-        return list(map(str, numbers))
-    return _listed(value)
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 def _commas(value: object) -> object:
@@ -58,13 +50,6 @@ def _metric(text: str) -> str:
     return text
 
 
-def _inside(text: str) -> str:
-    path = PurePosixPath(text)
-    if path.is_absolute() or ".." in path.parts:
-        raise ValueError(f"'{text}' must be a relative path with no '..'")
-    return str(path)
-
-
 def _fraction(value: object) -> object:
     if not isinstance(value, str):
         return value
@@ -79,21 +64,9 @@ def _fraction(value: object) -> object:
     return value
 
 
-def _seconds(value: object) -> object:
-    if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h)", value)):
-        return float(match[1]) * {"s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]
-    return value
-
-
 def _dtype(text: str) -> str:
     if text not in DTYPES:
         raise ValueError(f"'{text}' is not a type; {suggest(text, DTYPES)}")
-    return text
-
-
-def _one_line(text: str) -> str:
-    if not re.sub("[\u200c\u200d]", "", text).isprintable():  # Joiners are part of Persian words, and of emoji.
-        raise ValueError("must be one line of printable text")
     return text
 
 
@@ -101,10 +74,6 @@ def _variable(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
         raise ValueError(f"'{text}' is not a name for an environment variable")
     return text
-
-
-def _words(value: object) -> object:
-    return shlex.split(value) if isinstance(value, str) else value
 
 
 def _package(text: str) -> str:
@@ -119,33 +88,18 @@ def _image(text: str) -> str:
     return text
 
 
-Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_line)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
-Words = Annotated[tuple[Text, ...], BeforeValidator(_words)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
-Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_listed)]
-Inside = Annotated[Text, AfterValidator(_inside)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(listed)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Variables = dict[Variable, Annotated[str, Field(pattern=r"^[^\x00]*$")]]
-Positive = Annotated[float, Field(gt=0)]
 ExitCode = Annotated[int, Field(ge=0, le=255)]
-Seconds = Annotated[Positive, BeforeValidator(_seconds)]
-Run = Annotated[Annotated[Text, Tag(FORMS[0])] | Annotated[dict[str, Text], Tag(FORMS[1])], Discriminator(_form)]
-Values = Annotated[tuple[Annotated[str, AfterValidator(_one_line)], ...], Field(min_length=1), BeforeValidator(_values)]
+Run = Annotated[Annotated[Text, Tag(FORMS[0])] | Annotated[dict[str, Text], Tag(FORMS[1])], Discriminator(form)]
+Values = Annotated[
+    tuple[Annotated[str, AfterValidator(one_line)], ...], Field(min_length=1), BeforeValidator(matrix_values)
+]
 Axes = dict[Variable, Values]
-Matrix = Annotated[Annotated[tuple[Axes, ...], Tag(FORMS[0])] | Annotated[Axes, Tag(FORMS[1])], Discriminator(_form)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_is_default(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
-        return {} if data is None else data
+Matrix = Annotated[Annotated[tuple[Axes, ...], Tag(FORMS[0])] | Annotated[Axes, Tag(FORMS[1])], Discriminator(form)]
 
 
 class RuleSection(Section):
@@ -190,7 +144,7 @@ class EmulatedSection(Section):
 
 
 Emulated = Annotated[
-    Annotated[Literal["skip"], Tag(FORMS[0])] | Annotated[EmulatedSection, Tag(FORMS[1])], Discriminator(_form)
+    Annotated[Literal["skip"], Tag(FORMS[0])] | Annotated[EmulatedSection, Tag(FORMS[1])], Discriminator(form)
 ]
 
 
@@ -201,7 +155,7 @@ class CaseSection(CommandSection):
     exit_code: ExitCode = 0
     pass_patterns: Patterns = ()
     fail_patterns: Patterns = ()
-    skip_codes: Annotated[tuple[Annotated[ExitCode, Field(ge=1)], ...], BeforeValidator(_listed)] = ()
+    skip_codes: Annotated[tuple[Annotated[ExitCode, Field(ge=1)], ...], BeforeValidator(listed)] = ()
 
 
 class BenchmarkSection(CommandSection):
@@ -259,10 +213,8 @@ def _below(text: str) -> str:
 
 def _in_place(value: object) -> object:
     """A path alone is data that the source already holds there."""
-    listed = _listed(value)
-    return (
-        dict.fromkeys(listed) if isinstance(listed, list) and all(isinstance(each, str) for each in listed) else value
-    )
+    paths = listed(value)
+    return dict.fromkeys(paths) if isinstance(paths, list) and all(isinstance(each, str) for each in paths) else value
 
 
 class DownloadSection(Section):
@@ -273,7 +225,7 @@ class DownloadSection(Section):
 
 Place = Annotated[Inside, AfterValidator(_below)]
 Origin = Annotated[
-    Annotated[Text | None, Tag(FORMS[0])] | Annotated[DownloadSection, Tag(FORMS[1])], Discriminator(_form)
+    Annotated[Text | None, Tag(FORMS[0])] | Annotated[DownloadSection, Tag(FORMS[1])], Discriminator(form)
 ]
 
 
@@ -281,7 +233,7 @@ class LaneSection(Section):
     build: Text | None = None
     options: Words = ()
     env: Variables = {}
-    packages: Annotated[tuple[Annotated[str, AfterValidator(_package)], ...], BeforeValidator(_words)] = ()
+    packages: Annotated[tuple[Annotated[str, AfterValidator(_package)], ...], BeforeValidator(words)] = ()
     image: Annotated[str, AfterValidator(_image)] | None = None
     checks: Annotated[tuple[str, ...], BeforeValidator(_commas), AfterValidator(chosen_checks)] | None = None
 
@@ -318,3 +270,4 @@ class Manifest(LaneSection):
     emulated: SmallerSection = SmallerSection()
     cases: tuple[CaseSection, ...] = ()
     benchmarks: tuple[BenchmarkSection, ...] = ()
+    operators: tuple[OperatorSection, ...] = ()

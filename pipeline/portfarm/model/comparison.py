@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from portfarm.model.observation import Observation
+from portfarm.model.operator import OperatorOutcome
 from portfarm.model.status import Status
 
 SelfCheck = Literal["pass", "fail", "skip"]
@@ -91,6 +92,7 @@ class Verdict:
     """What the program said of itself."""
     comparisons: tuple[Comparison, ...] = ()
     parts: tuple[Part, ...] = ()
+    operator: OperatorOutcome | None = None
 
 
 def device_names(runs: Sequence[Observation]) -> tuple[str, ...]:

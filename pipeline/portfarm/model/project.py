@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from portfarm.model.checks import DEFAULT_CHECKS
+from portfarm.model.operator import Operator
 
 STDOUT = "stdout"
 SMALLER = " (emulated size)"
@@ -56,6 +57,8 @@ class Case:
     """`replaced`: a smaller case runs on emulated lanes in its place."""
     family: str = ""
     """The name of the manifest's entry, where that stands for several cases."""
+    operator: Operator | None = None
+    """What it tests, where its command is the generated driver."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -183,6 +186,8 @@ class Project:
     is_smaller: bool = False
     size_patches: tuple[Path, ...] = ()
     """What makes the source smaller, before any conversion. Only the smaller project applies them."""
+    operators: tuple[Case, ...] = ()
+    """A case for each. They come on top of `cases`, whether those are listed or found."""
 
     @property
     def sizes(self) -> tuple["Project", ...]:

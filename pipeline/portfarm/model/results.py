@@ -7,6 +7,7 @@ from typing import Literal
 from portfarm.model.comparison import Comparison
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.machine import Card, KernelResources, ToolchainInfo
+from portfarm.model.operator import OperatorOutcome
 from portfarm.model.performance import Performance
 from portfarm.model.status import Status
 
@@ -59,6 +60,7 @@ class Result:
     """What the checks found that is no failure."""
     cached: bool = False
     """An earlier run gave it, from the same inputs. It has no `seconds`."""
+    operator: OperatorOutcome | None = None
 
     @property
     def is_emulated_reference(self) -> bool:

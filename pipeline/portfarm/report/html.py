@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from portfarm.files import digest
 from portfarm.model.results import Result
-from portfarm.report import across, outputs, trends, words
+from portfarm.report import across, operators, outputs, trends, words
 from portfarm.report.evidence import Evidence
 from portfarm.report.nightly import Nightly
 from portfarm.report.overview import RED, SYMBOLS, Cell, Overview, baseline_words, standing, tally, title
@@ -56,6 +56,7 @@ def render(overview: Overview, evidence: Evidence, nightly: Nightly | None) -> s
         run=overview.run,
         nightly=nightly,
         benchmarks={name: tables for name in overview.rows if (tables := across.benchmarks(overview, name))},
+        operators={name: found for name in overview.rows if (found := operators.table(overview, name))},
         resources={name: table for name in overview.rows if (table := across.resources(overview, name))},
         files_of_result=lambda result: result_files[id(result)],
         port_files=list(_port_files(overview, evidence)),
@@ -142,6 +143,8 @@ def _environment() -> Environment:
         diff_kind=_diff_kind,
         kernel_names=across.kernel_names,
         launches=across.launches,
+        share=operators.share,
+        worst_error=operators.worst_error,
         standing=standing,
         tally=tally,
         title=title,

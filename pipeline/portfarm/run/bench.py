@@ -27,6 +27,7 @@ from portfarm.model.machine import Card
 from portfarm.model.observation import Completion, Observation, Trace
 from portfarm.model.performance import Sample
 from portfarm.model.project import STDOUT, Benchmark, Case
+from portfarm.operators.driver import INPUTS
 from portfarm.run.places import at_original_lines
 from portfarm.run.station import Station
 from portfarm.run.trace import read_trace
@@ -181,7 +182,7 @@ class Bench:
             variables = emulator.run_env(env, threads=len(os.sched_getaffinity(0)), devices=case.cards)
             variables[TRACE_VARIABLE] = trace
             variables[CHECKS_VARIABLE] = ",".join(self.checks) or "none"
-            if {"copies", "exact-copies"} & set(self.checks):
+            if {"copies", "exact-copies"} & set(self.checks) and not case.operator:
                 variables[COPIES_VARIABLE] = f"{env.locate(desk.work)}/{_COPIES}"
             completion = self._run(case, case.run, desk, into, variables, (emulator.mount,))
         else:
@@ -211,6 +212,10 @@ class Bench:
     ) -> Completion:
         if not (desk.tree.host / what.cwd).is_dir():
             raise ProjectError(f"its `cwd` is not a folder of the built tree: {what.cwd}")
+        if isinstance(what, Case) and what.operator:
+            from portfarm.operators.exchange import write_inputs  # NumPy is slow to import.
+
+            write_inputs(what.operator, self.station.lane.target, desk.tree.host / what.cwd / INPUTS)
         into.mkdir(parents=True)
         for name in (STDOUT_FILE, STDERR_FILE):
             (into / name).touch()

@@ -16,6 +16,7 @@ from portfarm.model.project import STDOUT, Case
 from portfarm.model.results import BaselineUsed, Result
 from portfarm.model.status import Status
 from portfarm.output import baselines_folder
+from portfarm.run import operators
 from portfarm.run.bench import STDERR_FILE, STDOUT_FILE, Bench, bench_for
 from portfarm.run.emulated_original import beside_a_card, emulate, is_sound, whose_fault, with_copies
 from portfarm.run.once import once
@@ -115,7 +116,7 @@ def _live_baseline(plan: Plan, station: Station, case: Case) -> Baseline:
                 runs.append(bench.observe(case, folder / str(len(runs))))
             runs[0] = bench.sanitized(case, runs[0])
         published = baselines_folder(plan.out) / slug(project)
-        baseline.record(published, case, station.bundle.inputs(case), BASELINE.name, runs)
+        baseline.record(published, case, station.bundle.inputs(case), BASELINE.name, operators.to_record(case, runs))
         return Baseline.live(BASELINE.name, runs)
 
     project = station.bundle.port.project
@@ -131,9 +132,12 @@ def _result(
     *,
     is_baseline: bool,
 ) -> tuple[Result, ...]:
-    with Bench(station, (), plan.options.timeout).referee(case) as referee:
-        emulated = station.lane.emulated
-        verdict = judge(case, observed, reference, is_baseline=is_baseline, emulated=emulated, referee=referee)
+    if case.operator:
+        verdict = operators.judge(plan, station, case, observed, reference, is_baseline=is_baseline)
+    else:
+        with Bench(station, (), plan.options.timeout).referee(case) as referee:
+            emulated = station.lane.emulated
+            verdict = judge(case, observed, reference, is_baseline=is_baseline, emulated=emulated, referee=referee)
     message = "\n".join([verdict.message, *(f"warning: {text}" for text in observed.trace.warnings)])
     result = new_result(station.bundle, "case", case.name, verdict.status, message)
     result = with_evidence(result, case.on(station.lane.name).run, observed, plan.out)
@@ -144,8 +148,10 @@ def _result(
         if reference.lane == EMULATED_BASELINE.name:
             result = replace(result, reproduce=reproduction(station.bundle, case.name, reference.lane))
     result = replace(result, baseline=used, self_check=verdict.self_check, comparisons=verdict.comparisons)
+    result = replace(result, operator=verdict.operator)
     refused = bool(observed.trace.launch_errors or observed.trace.faults)
     wrong = verdict.self_check == "fail" or any(each.outcome == "mismatch" for each in verdict.comparisons)
+    wrong |= bool(verdict.operator and verdict.operator.is_wrong)
     # Nothing ties a wrong answer to a finding, so accepting the finding must not hide one.
     accept = station.bundle.accept if refused or not wrong else {}
     results = (result, *(_imported(result, part) for part in verdict.parts))

@@ -53,6 +53,7 @@ class Item:
     variant: str
     kind: Literal["case", "benchmark"]
     name: str
+    is_operator: bool = False
 
     @property
     def label(self) -> str:
@@ -71,7 +72,9 @@ def cases_on(lane: Lane, cases: Sequence[Case]) -> list[Case]:
 def items_of(bundle: Bundle) -> list[Item]:
     lane = LANES[bundle.port.lane]
     timed = () if lane.emulated else bundle.benchmarks
-    cases = [Item(*bundle.port.identity, "case", case.name) for case in cases_on(lane, bundle.cases)]
+    cases = [
+        Item(*bundle.port.identity, "case", case.name, bool(case.operator)) for case in cases_on(lane, bundle.cases)
+    ]
     return cases + [Item(*bundle.port.identity, "benchmark", benchmark.name) for benchmark in timed]
 
 

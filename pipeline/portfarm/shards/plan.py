@@ -106,6 +106,7 @@ def _known(project: Project, lane: Lane, past: Durations) -> dict[Unit, float | 
         *baseline.recorded_cases(project.records_in),
         *before,
     ]
+    cases += [case.name for case in project.operators]
     repeats = dict.fromkeys(cases, baseline.RUNS if lane is BASELINE else 1)
     if not lane.emulated:
         repeats |= {benchmark.name: 1 for benchmark in project.benchmarks}

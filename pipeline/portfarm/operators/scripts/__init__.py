@@ -1,0 +1,1 @@
+"""What runs inside an executor, beside a user's Python code."""
