@@ -1,0 +1,1 @@
+"""Terms that stand for what a kernel computes, and the rules that simplify them."""

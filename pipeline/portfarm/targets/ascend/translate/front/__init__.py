@@ -1,0 +1,1 @@
+"""From a CUDA file to the IR of its kernels."""

@@ -1,0 +1,155 @@
+"""Memory as a list of stores for each buffer. A read finds the store that it sees, and takes that store's value."""
+
+from dataclasses import dataclass, field, replace
+
+from portfarm.targets.ascend.translate.algebra.data import Element, Tensor, load
+from portfarm.targets.ascend.translate.algebra.folds import as_extreme, combine, identity, reduction
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, select, without
+from portfarm.targets.ascend.translate.algebra.polynomials import quotient
+from portfarm.targets.ascend.translate.algebra.rewrite import given
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, Kind, Term, integer, make, undefined
+from portfarm.targets.ascend.translate.lift import cells
+from portfarm.targets.ascend.translate.lift.collectives import Collectives
+from portfarm.targets.ascend.translate.lift.threads import Threads
+from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
+from portfarm.targets.ascend.translate.lift.writes import Match, Write, match
+from portfarm.targets.ascend.translate.result import Place, Refused
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """Marks, in a buffer's list, the start of an iteration of a loop that writes to it."""
+
+    counter: Term
+
+
+Log = tuple[Write | Iteration, ...]
+
+
+def carried(kind: Kind, counter: Term, what: object, *where: Term) -> Term:
+    """What an iteration finds left by the one before."""
+    return make("carried", kind, (counter, *where), (counter, what))
+
+
+def in_elements(offset: Term, element: Element) -> Term:
+    if (index := quotient(offset, integer(element.size))) is None:
+        raise Refused("it reaches global memory at an address that may not be aligned to its type")
+    return index
+
+
+@dataclass
+class Memory:
+    threads: Threads
+    collectives: Collectives
+    logs: dict[Buffer, Log] = field(default_factory=dict)
+    tables: dict[Buffer, cells.Cells] = field(default_factory=dict)
+
+    def copy(self) -> "Memory":
+        return replace(self, logs=dict(self.logs), tables=dict(self.tables))
+
+    def held(self, buffer: Buffer) -> Element | None:
+        """The type of the latest store."""
+        writes = (entry for entry in reversed(self.logs.get(buffer, ())) if isinstance(entry, Write))
+        return next((write.element for write in writes if write.element), None)
+
+    def read(self, at: Pointer, element: Element, known: Term) -> Term:
+        log = self.logs.get(at.buffer, ())
+        if at.buffer in self.tables and self.threads.knows(at.offset):
+            found = cells.sources(self.tables[at.buffer], self.threads, at.offset, known)
+            if found:
+                kind = next(source[0].kind for source in found if source)
+                pick = self.collectives.pick(kind, found, lambda: self.search(log, at, element, known))
+                return self.collectives.tidy(pick, known)
+        return self.search(log, at, element, known)
+
+    def search(self, log: Log, at: Pointer, element: Element, known: Term) -> Term:
+        choices: list[tuple[Term, Term]] = []
+        for entry in reversed(log):
+            if isinstance(entry, Iteration):
+                value = carried(element.kind, entry.counter, (at.buffer, element), at.offset)
+                break
+            if (found := self._seen(entry, at, element, known)) is None:
+                continue
+            condition = given(both(found.reached, found.guard), known)
+            value = found.value if entry.element else identity("add", element.kind)
+            if condition is TRUE:
+                break
+            choices.append((condition, value))
+        else:
+            value = undefined(element.kind)
+            if at.buffer.space == "global":
+                value = load(Tensor(at.buffer.field, element), in_elements(at.offset, element))
+        for condition, newer in reversed(choices):
+            value = select(condition, newer, value)
+        return value
+
+    def _seen(self, write: Write, at: Pointer, element: Element, known: Term) -> Match | None:
+        own = write.offset is at.offset and set(write.vars) <= set(self.threads.vars)
+        if at.buffer.space == "global":
+            # A read that only may meet another thread's store stays a read. Planning refuses it unless it is safe.
+            found = Match(TRUE, write.guard, write.value) if own else match(write, at.offset)
+            if found is None or given(found.reached, known) is not TRUE:
+                return None
+            if write.fold:
+                raise Refused(f"it reads {at.buffer} after an atomic operation on it")
+        elif (found := match(write, at.offset)) is None:
+            raise Refused(f"which thread's store to {at.buffer} this read sees cannot be worked out")
+        if given(both(found.reached, found.guard), known) is FALSE:
+            return None
+        if write.element and write.element.size != element.size:
+            raise Refused(f"it stores {write.element} in {at.buffer} and reads {element} back")
+        if "pick" in found.value.ops:
+            raise Refused("threads exchange values in a pattern that is not a sum, a maximum or a minimum")
+        return found
+
+    def write(self, at: Pointer, element: Element, value: Term, guard: Term, place: Place | None) -> None:
+        if at.buffer.space == "global":
+            value = self.collectives.resolve(value, guard)
+        value = self.collectives.tidy(value, guard)
+        over = () if at.buffer.space == "local" else self.threads.vars
+        self.append(at.buffer, Write(over, guard, at.offset, value, element, place))
+
+    def append(self, buffer: Buffer, write: Write) -> None:
+        if buffer.space == "shared":
+            self._tabulate(buffer, write)
+        log = self.logs.get(buffer, ())
+        for index in reversed(range(len(log))):
+            older = log[index]
+            if isinstance(older, Iteration) or older.fold or write.fold:
+                break
+            if (older.offset, older.vars, older.element) == (write.offset, write.vars, write.element):
+                value = select(without(write.guard, conjuncts(older.guard)), write.value, older.value)
+                write = replace(write, guard=either(older.guard, write.guard), value=value)
+                log = log[:index] + log[index + 1 :]
+                break
+            if buffer.space == "shared" or (buffer.space == "local" and (older.offset - write.offset).number is None):
+                break
+        self.logs[buffer] = (*log, write)
+
+    def _tabulate(self, buffer: Buffer, write: Write) -> None:
+        if not (write.element and write.vars == self.threads.vars and self.threads.knows(write.offset)):
+            self.tables.pop(buffer, None)
+            return
+        rest = [part for part in conjuncts(write.guard) if not self.threads.knows(part)]
+        lane = set(self.threads.vars[:1])
+        context = both(*(part for part in rest if not lane & part.free and "pick" not in part.ops))
+        value, own = write.value, without(both(*rest), conjuncts(context))
+        if own is not TRUE:
+            old = self.read(Pointer(buffer, write.offset), write.element, without(write.guard, conjuncts(own)))
+            value = as_extreme(select(own, value, old)) if "pick" in own.ops else select(own, value, old)
+        table = self.tables.get(buffer, {})
+        self.tables[buffer] = cells.written(table, self.threads, write.offset, value, write.guard, context)
+
+    def fold(self, at: Pointer, element: Element, op: str, value: Term, guard: Term, place: Place | None) -> None:
+        """An atomic operation."""
+        value = self.collectives.resolve(value, guard)
+        if at.buffer.space == "global":
+            self.append(at.buffer, Write(self.threads.vars, guard, at.offset, value, element, place, op))
+            return
+        if "load" in at.offset.ops:
+            raise Refused("its atomic operations go to addresses that depend on data")
+        together = [var for var in self.threads.vars if var not in at.offset.free]
+        inside = [part for part in conjuncts(guard) if part.free & set(together)]
+        outside = without(guard, inside)
+        total = combine(op, self.read(at, element, outside), reduction(op, value, both(*inside), together))
+        self.write(at, element, total, outside, place)
