@@ -11,7 +11,9 @@ from portfarm.targets.ascend.translate.algebra.logic import select
 from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, Term, integer, make
 
 FUNCTIONS = frozenset(
-    "abs acos asin atan ceil cos cosh erf erfc exp floor fmod log pow rint round sin sinh sqrt tan tanh trunc".split()
+    str.split(
+        "abs acos asin atan ceil cos cosh erf erfc exp floor fmod log pow rint round sin sinh sqrt tan tanh trunc"
+    )
 )
 """Those that the vector unit has."""
 _ARITHMETIC: dict[str, Callable[[np.float32, np.float32], np.float32]] = {
@@ -87,7 +89,9 @@ def exact_in(a: Term, element: Element) -> bool:
         return not math.isfinite(a.data) or (abs(a.data) <= 256 and float(a.data * 16).is_integer() and _short(a.data))
     if a.op in ("neg", "max", "min", "select"):
         return all(exact_in(arg, element) for arg in a.args[-2:])
-    held = a.data.element if a.op == "load" else a.data[1] if a.op == "argument" else a.data if a.op == "round" else None
+    held = (
+        a.data.element if a.op == "load" else a.data[1] if a.op == "argument" else a.data if a.op == "round" else None
+    )
     return held == element
 
 

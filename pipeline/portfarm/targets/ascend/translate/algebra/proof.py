@@ -9,7 +9,17 @@ from contextvars import ContextVar
 from functools import lru_cache
 
 from portfarm.targets.ascend.translate.algebra.polynomials import quotient
-from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, atoms_of, expand, integer, make
+from portfarm.targets.ascend.translate.algebra.term import (
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    around,
+    atoms_of,
+    expand,
+    integer,
+    make,
+)
 
 Proof = frozenset[Term] | None
 """The arguments that it assumes of, or None where there is no proof."""

@@ -1,6 +1,6 @@
 """Runs in the toolchain, on its Python: reads clang's bitcode through LLVM's C API, and writes the kernels as JSON.
 
-    dump.py LIBRARY DEVICE.bc HOST.bc OWN_HEADERS OUT.json
+dump.py LIBRARY DEVICE.bc HOST.bc OWN_HEADERS OUT.json
 """
 
 import ctypes
@@ -20,14 +20,16 @@ _KERNEL_CONVENTION = 71
 _FUNCTION_ATTRIBUTE = -1
 _OPCODES = dict(
     enumerate(
-        "- ret br switch indirectbr invoke - unreachable add fadd sub fsub mul fmul udiv sdiv fdiv urem srem frem shl "
-        "lshr ashr and or xor alloca load store getelementptr trunc zext sext fptoui fptosi uitofp sitofp fptrunc "
-        "fpext ptrtoint inttoptr bitcast icmp fcmp phi call select - - va_arg extractelement insertelement "
-        "shufflevector extractvalue insertvalue fence cmpxchg atomicrmw resume landingpad addrspacecast".split()
+        str.split(
+            "- ret br switch indirectbr invoke - unreachable add fadd sub fsub mul fmul udiv sdiv fdiv urem srem "
+            "frem shl lshr ashr and or xor alloca load store getelementptr trunc zext sext fptoui fptosi uitofp "
+            "sitofp fptrunc fpext ptrtoint inttoptr bitcast icmp fcmp phi call select - - va_arg extractelement "
+            "insertelement shufflevector extractvalue insertvalue fence cmpxchg atomicrmw resume landingpad addrspacecast"
+        )
     )
 ) | {66: "fneg", 68: "freeze"}
-_PREDICATES = dict(enumerate("false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split())) | dict(
-    enumerate("eq ne ugt uge ult ule sgt sge slt sle".split(), 32)
+_PREDICATES = dict(enumerate(str.split("false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true"))) | dict(
+    enumerate(str.split("eq ne ugt uge ult ule sgt sge slt sle"), 32)
 )
 _TYPES = {0: "void", 1: "half", 2: "float", 3: "double", 12: "ptr", 18: "bfloat"}
 _INTEGER, _STRUCT, _ARRAY = 8, 10, 11
@@ -167,7 +169,10 @@ class Llvm:
         """The innermost line that is the project's own."""
         location = self.get("InstructionGetDebugLoc", instruction)
         while location:
-            file, line = self._file(self.get("DILocationGetScope", location)), self.number("DILocationGetLine", location)
+            file, line = (
+                self._file(self.get("DILocationGetScope", location)),
+                self.number("DILocationGetLine", location),
+            )
             if line and not file.startswith((self._own_headers, "/usr/")):
                 return [file, line]
             location = self.get("DILocationGetInlinedAt", location)

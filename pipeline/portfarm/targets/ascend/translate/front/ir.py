@@ -7,7 +7,7 @@ from typing import Any, Union
 
 from portfarm.targets.ascend.translate.result import Place, Refused
 
-Type = Union[str, tuple[tuple[int, "Type"], ...]]
+Type = str | tuple[tuple[int, "Type"], ...]
 """A scalar's name in LLVM, or an aggregate's offsets and fields."""
 Operand = Union[int, "Instruction"]
 """The number of an instruction or argument, or a constant."""
@@ -53,7 +53,7 @@ class Function:
         seen, finished = {entry}, []
         stack = [(entry, list(self.successors(entry)))]
         while stack:
-            block, rest = stack[-1]
+            rest = stack[-1][1]
             if not rest:
                 finished.append(stack.pop()[0])
             elif (following := rest.pop()) not in seen:

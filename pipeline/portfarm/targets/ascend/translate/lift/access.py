@@ -64,7 +64,9 @@ def _of_argument(at: Pointer, kind: Type) -> Value:
     if parts[start] == "ptr":
         return Pointer(Buffer("global", field(start)))
     unit = element_of(parts[start])
-    items = [argument(field(at), element_of(parts.get(at, "i8"))) for at in range(start, start + _size(kind), unit.size)]
+    items = [
+        argument(field(at), element_of(parts.get(at, "i8"))) for at in range(start, start + _size(kind), unit.size)
+    ]
     return items[0] if len(items) == 1 else Pack(tuple(items), unit.size)
 
 
@@ -95,7 +97,9 @@ def _holding(value: Term, size: int, there: Element) -> Element:
         return there if there.kind == "int" and there.size == size else whole(8 * size)
     if there.kind == "float" and there.size == size:
         return there
-    return (BFLOAT if exact_in(value, BFLOAT) else HALF) if size == 2 else element_of("float" if size == 4 else "double")
+    return (
+        (BFLOAT if exact_in(value, BFLOAT) else HALF) if size == 2 else element_of("float" if size == 4 else "double")
+    )
 
 
 def _split(value: Value, asked: Element, unit: Element) -> Sequence[tuple[Term, Element]]:

@@ -10,8 +10,12 @@ from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer, Value
 
 _SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64, "longlong": 64}
 _ELEMENTS = {
-    **{"float": FLOAT, "double": DOUBLE, "__half": HALF, "__nv_bfloat16": BFLOAT},
-    **{"bool": whole(8, unsigned=True), "signedchar": whole(8)},
+    "float": FLOAT,
+    "double": DOUBLE,
+    "__half": HALF,
+    "__nv_bfloat16": BFLOAT,
+    "bool": whole(8, unsigned=True),
+    "signedchar": whole(8),
     **{name: whole(bits) for name, bits in _SIGNED.items()},
     **{prefix + name: whole(bits, unsigned=True) for name, bits in _SIGNED.items() for prefix in ("u", "unsigned")},
 }

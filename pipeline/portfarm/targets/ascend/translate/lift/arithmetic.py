@@ -34,7 +34,9 @@ def widened(term: Term, kind: Type, *, unsigned: bool) -> Term:
     bits = 8 * element_of(kind).size
     if bits < 32 or term.number is not None:
         return integers.wrap(term, whole(bits, unsigned=unsigned))
-    if unsigned and any(abs(factor) > _LARGEST_STRIDE for each in find("sum", term) for factor in expand(each).values()):
+    if unsigned and any(
+        abs(factor) > _LARGEST_STRIDE for each in find("sum", term) for factor in expand(each).values()
+    ):
         raise Refused("its unsigned arithmetic wraps round, and the vector unit has none")
     return term
 

@@ -99,7 +99,7 @@ class Collectives:
             return _Gathered(None, {term: 1 << thread})
         if term.op == "pick":
             source = term.data.each[thread]
-            return source and self._gather(*source, deep)
+            return self._gather(source[0], source[1], deep) if source else None
         if term.op == "round":
             return self._gather(term.args[0], thread, deep)
         if term.op == "sum":

@@ -70,7 +70,9 @@ class Flow:
                 if self._steps > _MOST_STEPS:
                     raise Refused("its loops are too long to unroll, and have no counter to stand for them")
                 if step.op != "phi":
-                    registers[step.id] = self._machine.run(step, entry.when) if self._stored is None else self._skim(step)
+                    registers[step.id] = (
+                        self._machine.run(step, entry.when) if self._stored is None else self._skim(step)
+                    )
             except Refused as refused:
                 raise refused.at(step.place or self._function.place_of(entry.target)) from None
         if last.op not in ("br", "ret", "unreachable"):
@@ -155,7 +157,8 @@ class Flow:
 
     def _survey(self, entry: _Edge, held: Registers) -> tuple[dict[int, Term], set[Buffer]]:
         """The step of each counter, and the buffers that the loop stores to."""
-        self._stored = stored = set()
+        stored: set[Buffer] = set()
+        self._stored = stored
         try:
             back, _ = self._round(_Edge(entry.when, entry.target, held))
         finally:
@@ -193,7 +196,6 @@ class Flow:
         leaving = _merged(ways_out, entry.when)
         phis = {phi: _at_the_end(value, totals, counter, going) for phi, value in leaving.phis.items()}
         return [_Edge(entry.when, leaving.target, phis)]
-
 
 
 def _bounded(back: _Edge) -> bool:

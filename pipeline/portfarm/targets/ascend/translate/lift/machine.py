@@ -13,7 +13,16 @@ from portfarm.targets.ascend.translate.lift.arithmetic import compute, constant,
 from portfarm.targets.ascend.translate.lift.collectives import Collectives
 from portfarm.targets.ascend.translate.lift.memory import Memory
 from portfarm.targets.ascend.translate.lift.threads import Threads
-from portfarm.targets.ascend.translate.lift.values import NULL, Buffer, Pointer, Value, choose, element_of, kind_of, moved
+from portfarm.targets.ascend.translate.lift.values import (
+    NULL,
+    Buffer,
+    Pointer,
+    Value,
+    choose,
+    element_of,
+    kind_of,
+    moved,
+)
 from portfarm.targets.ascend.translate.result import Refused
 
 _SHARED_SPACE = 3
@@ -103,7 +112,9 @@ class Machine:
         offset, *scales = step.detail
         indices = (number(self._settled(index, known)) for index in args[1:])
         steps = zip(indices, step.types[1:], scales, strict=True)
-        return moved(args[0], sum((widened(each, kind, unsigned=False) * by for each, kind, by in steps), ZERO) + offset)
+        return moved(
+            args[0], sum((widened(each, kind, unsigned=False) * by for each, kind, by in steps), ZERO) + offset
+        )
 
     def _call(self, step: Instruction, args: Sequence[Value], known: Term) -> Value:
         name: str = step.detail

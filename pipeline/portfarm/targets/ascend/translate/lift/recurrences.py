@@ -98,7 +98,8 @@ class Closing:
         if counter in offset.free or write.fold:
             check_closed(counter, guard, offset, value)
             return replace(write, vars=(*write.vars, counter))
-        assert before and write.element
+        assert before
+        assert write.element
         going = both(*(part for part in conjuncts(guard) if counter in part.free))
         outer = without(guard, conjuncts(going))
         start = self._memory.search(self._before[buffer], Pointer(buffer, offset), write.element, outer)

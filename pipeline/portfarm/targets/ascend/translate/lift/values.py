@@ -1,7 +1,7 @@
 """What a register can hold besides a term."""
 
 from dataclasses import dataclass
-from typing import Literal, Union
+from typing import Literal
 
 from portfarm.targets.ascend.translate.algebra.data import BFLOAT, DOUBLE, FLOAT, HALF, Element, Field, whole
 from portfarm.targets.ascend.translate.algebra.logic import select
@@ -50,7 +50,7 @@ class Pack:
 
 
 Address = Pointer | Choice
-Value = Union[Term, Pointer, Choice, Pack, tuple["Value", ...]]
+Value = Term | Pointer | Choice | Pack | tuple["Value", ...]
 NULL = Pointer(Buffer("null", Field(-1, 0, "a null pointer")))
 
 
