@@ -5,4 +5,4 @@ if [ -f /usr/local/Ascend/cann/set_env.sh ]; then
 else
     . /usr/local/Ascend/ascend-toolkit/set_env.sh
 fi
-export PORTFARM_TOOLKIT="$ASCEND_TOOLKIT_HOME"
+export PORTFARM_TOOLKIT="$ASCEND_TOOLKIT_HOME" ASCEND_HOME_PATH="${ASCEND_HOME_PATH:-$ASCEND_TOOLKIT_HOME}"

@@ -73,8 +73,11 @@ class Lane:
 
 TARGETS: dict[str, Target] = {"cuda": CudaTarget(), "hip": HipTarget(), "ascend": AscendTarget()}
 
-STAND_ALONE = {"hip": stand_alone}
+STAND_ALONE = {"hip": stand_alone, "ascend": AscendTarget.stand_alone}
 """By target, what makes its ports build without Portfarm."""
+
+REHEARSED = {"ascend": ("ascend-emu", AscendTarget.add_tests)}
+"""By target, the lane on which a port's launches are recorded, and what makes tests of them for the port to carry."""
 
 _NVIDIA = Hardware(cuda_cards.DRIVER, cuda_instruments.INSTRUMENTS, SANITIZER)
 _AMD = Hardware(hip_cards.DRIVER, hip_instruments.INSTRUMENTS)

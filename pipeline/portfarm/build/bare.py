@@ -16,6 +16,8 @@ _HEADERS = {".h", ".cuh", ".hpp", ".hh", ".hxx", ".inl"}
 _NOISE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _MAIN = re.compile(r"\b(?:int|auto|void)\s+main\s*\(")
 _OBJECTS = "portfarm-objects"
+_PORTS_OWN = "portfarm_"
+"""Starts the name of the folder that a conversion adds, whose sources are not the program's."""
 
 
 def build(shell: Shell) -> None:
@@ -64,7 +66,9 @@ def commands(folder: Path, libraries: tuple[str, ...], options: Sequence[str] = 
 
 
 def _texts(folder: Path) -> dict[Path, str]:
-    return {file: read_source(folder / file) for file in walk(folder) if file.suffix in _SOURCES | _HEADERS}
+    files = (file for file in walk(folder) if file.suffix in _SOURCES | _HEADERS)
+    own = (file for file in files if file.suffix in _HEADERS or not str(file.parent).startswith(_PORTS_OWN))
+    return {file: read_source(folder / file) for file in own}
 
 
 def _included(texts: dict[Path, str]) -> set[str]:

@@ -38,10 +38,14 @@ def detect(folder: Path) -> str | None:
     return "make" if makefiles else None
 
 
+def chosen(shell: Shell, system: str | None) -> str | None:
+    return system or detect(shell.folder) or ("cmake" if cmake.top_of(shell) else None)
+
+
 def build(shell: Shell, system: str | None, *, find_cases: bool) -> Built:
     if not shell.folder.is_dir():
         raise BuildError(f"there is nothing to build in {shell.subdir}")
-    system = system or detect(shell.folder) or ("cmake" if cmake.top_of(shell) else None)
+    system = chosen(shell, system)
     where = cmake.cases_folder(shell) if system == "cmake" else "."
     failure = None
     try:

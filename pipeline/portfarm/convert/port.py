@@ -10,6 +10,7 @@ from portfarm.load.snapshot import Snapshot
 from portfarm.model.findings import Finding
 from portfarm.model.project import Project
 from portfarm.patch.apply import apply_patches
+from portfarm.targets.base import Recipe
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,15 @@ def convert(project: Project, snapshot: Snapshot, target: str, executor: str, tr
     shutil.copytree(snapshot.root, tree, ignore=lambda at, names: [name for name in names if Path(at, name) in others])
     subdir = Path(snapshot.base, options.subdir or project.source.subdir)
     converts = is_converted(project, snapshot, target)
-    findings = TARGETS[target].convert(tree, options, executor, log) if converts else ()
+    findings = (
+        TARGETS[target].convert(tree, options, executor, log, _recipe(project, target, subdir)) if converts else ()
+    )
     return Converted(tree, str(subdir), named_for_user(findings, snapshot))
+
+
+def _recipe(project: Project, target: str, subdir: Path) -> Recipe:
+    lanes = [project.options_on(lane.name) for lane in LANES.values() if lane.target == target]
+    return Recipe(str(subdir), tuple(each for number, each in enumerate(lanes) if each not in lanes[:number]))
 
 
 def is_converted(project: Project, snapshot: Snapshot, target: str) -> bool:

@@ -12,7 +12,8 @@ from portfarm.build import bare, systems
 from portfarm.convert.port import Converted, convert, patch
 from portfarm.errors import UsageError
 from portfarm.files import walk
-from portfarm.lanes import LANES, STAND_ALONE, TARGETS
+from portfarm.handover.rehearsal import rehearse
+from portfarm.lanes import LANES, REHEARSED, STAND_ALONE, TARGETS
 from portfarm.load.selection import MEMORY, is_editable, select_files
 from portfarm.load.snapshot import take_snapshot
 from portfarm.model.project import Project
@@ -49,6 +50,9 @@ def hand_over(project: Project, target: str, into: Path, executor: str, scratch:
     elif lane.options:
         log.info(f"give its build the manifest's options: {shlex.join(lane.options)}")
     STAND_ALONE[target](tree, folder, system, options.arch or TARGETS[target].arch)
+    if target in REHEARSED:
+        emulated, add_tests = REHEARSED[target]
+        add_tests(tree, rehearse(project, emulated, executor, scratch / "rehearsal"))
     glue = tuple(str(file) for file in walk(tree) if file not in own)
     origin = os.path.relpath(project.manifest or project.folder, into)
     records.save(Handed(origin, target, snapshot.base, glue), tree / MEMORY / _RECORD, _VERSION)

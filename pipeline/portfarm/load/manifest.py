@@ -107,6 +107,8 @@ def _problems(manifest: Manifest, folder: Path) -> Iterator[tuple[Keys, str]]:
     yield from _absent(("emulated", "patches"), manifest.emulated.patches, folder)
     for target in TARGETS:
         yield from _target_problems(target, getattr(manifest, target))
+        for name, file in getattr(getattr(manifest, target), "kernels", {}).items():
+            yield from ((keys[:-1], problem) for keys, problem in _absent((target, "kernels", name), [file], folder))
     yield from _entry_problems("cases", manifest.cases, expansion.cases_of)
     yield from _entry_problems("benchmarks", manifest.benchmarks, expansion.benchmarks_of)
     local = Path(manifest.source.path or ".", manifest.source.subdir)
@@ -211,6 +213,7 @@ def _project(manifest: Manifest, path: Path) -> Project:
 def _target_options(target: str, manifest: Manifest, folder: Path) -> TargetOptions:
     own = {key: value for key, value in getattr(manifest, target) if key not in LaneSection.model_fields}
     own["convert"] = own["convert"] or manifest.convert
+    own["kernels"] = {name: folder / file for name, file in own.get("kernels", {}).items()}
     return TargetOptions(patches=tuple(folder / patch for patch in manifest.patches.get(target, ())), **own)
 
 

@@ -248,6 +248,10 @@ class TargetSection(LaneSection):
     convert: Literal["auto", "none"] | None = None
 
 
+class AscendSection(TargetSection):
+    kernels: dict[Text, Text] = {}
+
+
 class SmallerSection(Section):
     options: Words = ()
     env: Variables = {}
@@ -263,7 +267,7 @@ class Manifest(LaneSection):
     patches: dict[str, Texts] = {}
     cuda: TargetSection = TargetSection()
     hip: TargetSection = TargetSection()
-    ascend: TargetSection = TargetSection()
+    ascend: AscendSection = AscendSection()
     downloads: dict[Place, DownloadSection] = {}
     data: Annotated[dict[Place, Origin], BeforeValidator(_in_place)] = {}
     lanes: dict[str, LaneSection] = {}

@@ -77,6 +77,7 @@ def _absent_submodules(top: Path) -> tuple[str, ...]:
 
 def _not_source(project: Project) -> set[Path]:
     patches = {patch.resolve() for options in project.options.values() for patch in options.patches}
+    patches |= {file.resolve() for options in project.options.values() for file in options.kernels.values()}
     own = {project.folder / name for name in (*MANIFEST_NAMES, project.manifest or MANIFEST_NAMES[0])}
     own |= {project.folder / "patches" / target for target in project.options}
     if baseline.recorded_cases(project.folder):  # Otherwise a folder of that name is the project's own.

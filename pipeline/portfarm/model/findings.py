@@ -18,6 +18,8 @@ class Finding:
     repaired: bool = False
     blocking: bool = False
     """Needs hand work: a port that does not build or run because of it is `blocked` rather than `failed`."""
+    shown_by: str = ""
+    """What a run says when it meets this. If set, it blocks the results that hold these words, and no others."""
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,8 @@ class TargetOptions:
     """The reason for living with a blocking finding, by the finding's code."""
     convert: Literal["auto", "none"] = "auto"
     """`none`: the source is this target's already, and so are its build files."""
+    kernels: Mapping[str, Path] = field(default_factory=dict)
+    """By an operator's name, the hand-written file that takes the place of its translation."""
 
     @property
     def is_converted(self) -> bool:

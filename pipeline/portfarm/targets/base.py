@@ -9,7 +9,23 @@ from typing import Protocol
 from portfarm.executors.base import Environment, Mount
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.machine import KernelResources
-from portfarm.model.project import TargetOptions
+from portfarm.model.project import LaneOptions, TargetOptions
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a tree will be built, for a conversion that depends on what the compiler is told."""
+
+    subdir: str = "."
+    lanes: tuple[LaneOptions, ...] = (LaneOptions(),)
+    """Each way in which one of the target's lanes builds it."""
+
+    @property
+    def packages(self) -> LaneOptions:
+        return LaneOptions(packages=tuple(dict.fromkeys(name for lane in self.lanes for name in lane.packages)))
+
+
+PLAIN = Recipe()
 
 
 class Target(Protocol):
@@ -29,7 +45,9 @@ class Target(Protocol):
         """Read `tree`, with no toolchain."""
         ...
 
-    def convert(self, tree: Path, options: TargetOptions, executor: str, log: Path) -> tuple[Finding, ...]:
+    def convert(
+        self, tree: Path, options: TargetOptions, executor: str, log: Path, recipe: Recipe = PLAIN
+    ) -> tuple[Finding, ...]:
         """Convert a private copy of the source in place."""
         ...
 

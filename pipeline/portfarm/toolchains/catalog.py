@@ -102,7 +102,7 @@ def _rocm() -> Toolchain:
 
 
 def _cann() -> Toolchain:
-    image = VendorImage("cann", {"BASE": "ascendai/cann:8.5.0-910b-ubuntu22.04-py3.11"})
+    image = VendorImage("cann", {"BASE": "ascendai/cann:9.0.0-910b-ubuntu22.04-py3.11"})
     return Toolchain("cann", "bisheng", installed.cann, {}, image=image, setup="/etc/portfarm/setup.sh")
 
 

@@ -1,9 +1,10 @@
-"""Building a hand-written Ascend C project by its own CMake file."""
+"""Building with CANN: a converted port, or a hand-written Ascend C project by its own CMake file."""
 
 import re
 
 from portfarm.errors import UsageError
 from portfarm.model.machine import KernelResources
+from portfarm.targets.ascend.host.build import with_host
 from portfarm.targets.base import Builder, BuildSetup, BuildSite
 
 _ATLAS_A2 = re.compile(r"Ascend910B\d[\w-]*", re.IGNORECASE)
@@ -30,7 +31,7 @@ class AscendBuilder:
         settings = {"SOC_VERSION": site.arch, "RUN_MODE": "npu", "CMAKE_ASC_RUN_MODE": "npu"}
         if _ATLAS_A2.fullmatch(site.arch):
             settings["CMAKE_ASC_ARCHITECTURES"] = "dav-2201"
-        return BuildSetup(
+        setup = BuildSetup(
             env={"SOC_VERSION": site.arch, "RUN_MODE": "npu", "CMAKE_BUILD_TYPE": "Release"},
             cmake_args=(
                 *("-C", f"{site.env.locate(site.scratch)}/cann.cmake"),
@@ -38,6 +39,7 @@ class AscendBuilder:
             ),
             preamble=_PREAMBLE,
         )
+        return with_host(setup, site)
 
     def kernels(self, report: str) -> tuple[KernelResources, ...]:
         """CANN's compiler reports no resources."""

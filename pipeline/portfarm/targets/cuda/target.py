@@ -5,6 +5,7 @@ from pathlib import Path
 
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.project import TargetOptions
+from portfarm.targets.base import PLAIN, Recipe
 
 
 class CudaTarget:
@@ -14,7 +15,9 @@ class CudaTarget:
     def assess(self, tree: Path, options: TargetOptions) -> tuple[Finding, ...]:
         return ()
 
-    def convert(self, tree: Path, options: TargetOptions, executor: str, log: Path) -> tuple[Finding, ...]:
+    def convert(
+        self, tree: Path, options: TargetOptions, executor: str, log: Path, recipe: Recipe = PLAIN
+    ) -> tuple[Finding, ...]:
         return ()
 
     def libraries(self, tree: Path) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.project import TargetOptions
+from portfarm.targets.base import PLAIN, Recipe
 
 
 class HipTarget:
@@ -16,7 +17,9 @@ class HipTarget:
 
         return assess(tree, options)
 
-    def convert(self, tree: Path, options: TargetOptions, executor: str, log: Path) -> tuple[Finding, ...]:
+    def convert(
+        self, tree: Path, options: TargetOptions, executor: str, log: Path, recipe: Recipe = PLAIN
+    ) -> tuple[Finding, ...]:
         from portfarm.targets.hip.convert import convert
         from portfarm.toolchains import open_environment
 

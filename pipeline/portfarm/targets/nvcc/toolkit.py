@@ -13,6 +13,7 @@ from portfarm.targets.nvcc.driver.settings import Settings
 HOME = "/usr/local/cuda"
 HIP_CLANG = "hip-clang++"
 
+_HOST_COMPILERS = ("gcc", "cc", "g++", "c++")
 _VERSION = r"(?:\d[\d.]*(?<!\.)|\$[({]\w+[)}])"
 _END = r"(?![\w.$-])"
 USUAL_PLACE = re.compile(
@@ -103,6 +104,13 @@ def write_hipcc(folder: Path, settings: Settings) -> None:
         _write(folder / "bin" / name, launcher, executable=True)
 
 
+def write_idle_compilers(toolkit: Path) -> None:
+    """In place of the host's, for a build that is only watched."""
+    for name in _HOST_COMPILERS:
+        launcher = _LAUNCHER.format(module="idle", arguments=f'"{name}", sys.argv[1:]')
+        _write(toolkit / "bin" / name, launcher, executable=True)
+
+
 def _write_driver(toolkit: Path, settings: Settings) -> None:
     driver = Path(identity.__file__).parent
     shutil.copytree(driver, toolkit / "share/driver", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
@@ -126,7 +134,7 @@ def respellings(toolkit: str) -> tuple[Respelling, ...]:
 
 def _write_host_compilers(toolkit: Path) -> None:
     """Put HOST_DEFAULTS before the options of a project that calls gcc or g++ itself."""
-    for name in ("gcc", "cc", "g++", "c++"):
+    for name in _HOST_COMPILERS:
         defaults, cxx = (" ".join(HOST_DEFAULTS[language]) for language in ("c++" if "+" in name else "c", "c++"))
         text = _HOST_COMPILER.format(name=name, defaults=defaults, cxx=cxx, journal=journal.VARIABLE)
         _write(toolkit / "bin" / name, text, executable=True)
@@ -149,6 +157,10 @@ def write_landmarks(toolkit: Path) -> None:
     """The files by which CMake recognises a toolkit."""
     for name in ("cuda_runtime.h", "device_functions.h"):
         _write(toolkit / "include" / name, "#pragma once\n#include <hip/hip_runtime.h>\n")
+    write_probe(toolkit)
+
+
+def write_probe(toolkit: Path) -> None:
     _write(toolkit / "share/probe/cuda_runtime.h", _PROBE_HEADER)
 
 

@@ -65,16 +65,20 @@ def is_relocatable(line: CommandLine) -> bool:
 
 def for_host_source(line: CommandLine, language: str) -> list[str]:
     """nvcc leaves `c` and `c++` files to the host compiler."""
-    standard = HOST_DEFAULTS["c"] if language == "c" else [_standard(line)]
+    return for_gcc(line, language, "-D__HIP_PLATFORM_AMD__")
+
+
+def for_gcc(line: CommandLine, language: str, *macros: str) -> list[str]:
+    dialect = HOST_DEFAULTS["c"] if language == "c" else [standard(line)]
     tuning = [f"-O{level}" for level in line.values("optimize")] + (["-g"] if line.has("debug") else [])
     options = [word for word in host_options(line) if not _FOR_THE_LINKER.match(word)]
-    return ["-x", language, *standard, "-fPIC", "-D__HIP_PLATFORM_AMD__", *_shared(line), *tuning, *options]
+    return ["-x", language, *dialect, "-fPIC", *macros, *_shared(line), *tuning, *options]
 
 
 def for_device_source(line: CommandLine, arch: str) -> list[str]:
     # nvcc optimises device code whatever -O says, and host code only as far as it says.
     flags = ["-x", "hip", f"--offload-arch={arch}", "-O3", "-Xarch_host", f"-O{line.last('optimize', '0')}"]
-    flags += [_standard(line), "-fPIC", "-include", "hip/hip_runtime.h", *_shared(line), *_arithmetic(line)]
+    flags += [standard(line), "-fPIC", "-include", "hip/hip_runtime.h", *_shared(line), *_arithmetic(line)]
     if is_relocatable(line):
         flags.append("-fgpu-rdc")
     if line.last("default-stream") == "per-thread":
@@ -107,7 +111,7 @@ def for_link(line: CommandLine, objects: dict[str, str]) -> list[str]:
     return words + libraries
 
 
-def _standard(line: CommandLine) -> str:
+def standard(line: CommandLine) -> str:
     """The project's standard, but no older than C++17, which ROCm's libraries need."""
     asked = [*line.values("std"), *(word for word in line.values("compiler-options") if word.startswith("-std="))]
     year = asked[-1].rpartition("+")[2] if asked else ""

@@ -9,6 +9,7 @@ from .options import INPUT, CommandLine
 
 MAJOR, MINOR, BUILD = 12, 9, 86
 CAPABILITY = 90
+VERSION_MACROS = [f"-D__CUDACC_VER_{part}__={n}" for part, n in (("MAJOR", MAJOR), ("MINOR", MINOR), ("BUILD", BUILD))]
 
 _VERSION = f"""nvcc: NVIDIA (R) Cuda compiler driver
 A stand-in that runs hipcc
@@ -52,8 +53,7 @@ def _layout(toolkit: Path) -> str:
 
 def _compile_probe(line: CommandLine, source: str, toolkit: Path) -> int:
     """CMake's probes hold no device code, and read macros that the project's own code must not see."""
-    version = {"MAJOR": MAJOR, "MINOR": MINOR, "BUILD": BUILD}
-    macros = ["-D__NVCC__", "-D__CUDACC__", *(f"-D__CUDACC_VER_{part}__={value}" for part, value in version.items())]
+    macros = ["-D__NVCC__", "-D__CUDACC__", *VERSION_MACROS]
     step = ["-c"] if line.has("compile") else []
     headers = f"-I{toolkit}/share/probe"
     output = line.last("output-file", "a.out")

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import identity, journal, to_hipcc, to_nvcc
+from . import identity, idle, journal, to_ascend, to_hipcc, to_nvcc
 from .options import OptionError, parse
 from .settings import Settings
 
@@ -16,8 +16,14 @@ def main(toolkit: Path, words: Sequence[str]) -> int:
         journal.note(line)
         if settings.compiler == "nvcc":
             return to_nvcc.main(line, settings, toolkit)
-        answered = identity.answer(line, toolkit)
-        return to_hipcc.main(line, settings, toolkit) if answered is None else answered
+        if settings.compiler == "bisheng":
+            to_ascend.prepare(toolkit)
+        if (answered := identity.answer(line, toolkit)) is not None:
+            return answered
+        if settings.compiler == "none":
+            return idle.pretend(line)
+        steps = to_ascend.main if settings.compiler == "bisheng" else to_hipcc.main
+        return steps(line, settings, toolkit)
     except (OptionError, OSError) as error:
         print(f"nvcc fatal   : {error}", file=sys.stderr)
         return 1

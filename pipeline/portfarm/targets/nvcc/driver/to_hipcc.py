@@ -1,19 +1,16 @@
 """The steps that nvcc would take, taken with hipcc."""
 
-import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from . import hip_flags, process
-from .options import INPUT, CommandLine, OptionError
+from .options import CommandLine, OptionError
 from .settings import Settings
+from .steps import DEVICE_OUTPUTS, Job, StepError
 
-_LANGUAGES = {".cu": "cu", ".hip": "cu", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".C": "c++"}
-_BINARY = re.compile(r"\.(o|obj|a|so(\.\d+)*)$")
 REMARKS = "-Rpass-analysis=kernel-resource-usage"
 RESOURCES = re.compile(
     r"^(?:In file included from .*\n)*.*?:\d+:\d+: (?:remark: )? *"
@@ -25,74 +22,30 @@ _UNKNOWN_TO_CLANG = re.compile(r"error: (?:unknown argument|unsupported option):
 _RELOCATABLE_MARK = b"__CLANG_OFFLOAD_BUNDLE__hip"
 
 
-class _StepError(Exception):
-    def __init__(self, code: int) -> None:
-        self.code = code
-
-
 def main(line: CommandLine, settings: Settings, toolkit: Path) -> int:
-    if line.has("ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda"):
+    if line.has(*DEVICE_OUTPUTS):
         raise OptionError("an AMD card cannot load PTX or cubins; build code objects with `hipcc --genco` instead")
-    if not line.has(INPUT):
-        raise OptionError("no input files")
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            _Job(line, settings, toolkit, Path(scratch)).run()
-        except _StepError as failure:
-            return failure.code
-    return 0
+    return _Job.main(line, settings, toolkit)
 
 
-class _Job:
-    def __init__(self, line: CommandLine, settings: Settings, toolkit: Path, scratch: Path) -> None:
-        self.line, self.settings, self.toolkit, self.scratch = line, settings, toolkit, scratch
-        self.output = line.last("output-file")
-        self.sources = {name: language for name in line.values(INPUT) if (language := self._language(name))}
-
-    def run(self) -> None:
-        line = self.line
-        if line.has("preprocess", "generate-dependencies", "generate-nonsystem-dependencies"):
-            for name, language in self.sources.items():
-                host_pass = ["--offload-host-only"] if language == "cu" else []
-                self._call([*self._compiler(language), *host_pass, name, *(["-o", self.output] if self.output else [])])
-        elif line.has("compile", "device-c", "device-w"):
-            for name in self.sources:
-                self._compile(name, self.output or str(Path(line.last("output-directory"), f"{Path(name).stem}.o")))
-        else:
-            objects = {name: str(self.scratch / f"{index}.o") for index, name in enumerate(self.sources)}
-            for name, path in objects.items():
-                self._compile(name, path)
-            files = [objects.get(name, name) for name in line.values(INPUT)]
-            if line.has("lib"):
-                self._call(["ar", "rcs", self.output or "a.a", *files])
-            elif line.has("device-link"):
-                self._link_device_code(files, self.output or "a_dlink.o")
-            else:
-                self._link(files, objects, self.output or "a.out")
-
-    def _language(self, name: str) -> str | None:
-        return None if _BINARY.search(name) else self.line.last("x") or _LANGUAGES.get(Path(name).suffix)
-
-    def _compiler(self, language: str) -> list[str]:
-        headers = ["-isystem", str(self.toolkit / "include")]
+class _Job(Job):
+    def _compiler(self, name: str) -> list[str]:
+        language, headers = self.sources[name], ["-isystem", str(self.toolkit / "include")]
         if language != "cu":
             return ["gcc" if language == "c" else "g++", *hip_flags.for_host_source(self.line, language), *headers]
         remarks = [REMARKS] if self.settings.report else []
         flags = hip_flags.for_device_source(self.line, self.settings.arch)
         return ["hipcc", *flags, *headers, *self.settings.device_flags, *remarks]
 
-    def _compile(self, name: str, output: str) -> None:
-        self._call([*self._compiler(self.sources[name]), "-c", name, "-o", output])
+    def _preprocessor(self, name: str) -> list[str]:
+        return [*self._compiler(name), *(["--offload-host-only"] if self.sources[name] == "cu" else [])]
 
-    def _link(self, files: list[str], objects: dict[str, str], output: str) -> None:
-        device_code = []
-        if not self.line.has("no-device-link") and self._needs_device_link(files):
-            device_code.append(str(self.scratch / "device.o"))
-            self._link_device_code(files, device_code[0])
-        words = hip_flags.for_link(self.line, objects)
-        self._call(["g++", *device_code, *words, f"-L{self.toolkit / 'lib64'}", "-lcudart", "-o", output])
-        if self.line.has("run") and (code := subprocess.call([Path(output).resolve(), *self.line.values("run-args")])):
-            raise _StepError(code)
+    def _device_code(self, files: list[str]) -> list[str]:
+        if self.line.has("no-device-link") or not self._needs_device_link(files):
+            return []
+        linked = str(self.scratch / "device.o")
+        self._link_device_code(files, linked)
+        return [linked]
 
     def _needs_device_link(self, files: list[str]) -> bool:
         if not any(self._relocatable(files)):
@@ -116,7 +69,7 @@ class _Job:
         """
         relocatable = list(self._relocatable(files))
         if not relocatable:
-            self._call(["gcc", "-x", "c", "-c", os.devnull, "-o", output])
+            super()._link_device_code(files, output)
             return
         folder = self.scratch / "device"
         folder.mkdir()
@@ -140,7 +93,7 @@ class _Job:
             messages = notice + messages
         process.relay(messages, RESOURCES, self.settings.report)
         if code:
-            raise _StepError(code)
+            raise StepError(code)
 
 
 def _link_to(file: Path, link: Path) -> Path:

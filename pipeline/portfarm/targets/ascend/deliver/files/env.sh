@@ -1,0 +1,9 @@
+# Source this, with PORTFARM_ASCEND naming the folder that holds it, to put g++ and bisheng in nvcc's place.
+: "${PORTFARM_ASCEND:?set PORTFARM_ASCEND to the full path of portfarm_ascend}"
+
+export PORTFARM_ASCEND CUDACXX="$PORTFARM_ASCEND/bin/nvcc"
+export CUDA_PATH="$PORTFARM_ASCEND" CUDA_HOME="$PORTFARM_ASCEND" CUDAToolkit_ROOT="$PORTFARM_ASCEND"
+export PATH="$PORTFARM_ASCEND/bin:$PATH"
+export C_INCLUDE_PATH="$PORTFARM_ASCEND/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}"
+export CPLUS_INCLUDE_PATH="$PORTFARM_ASCEND/include${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH}"
+export LIBRARY_PATH="$PORTFARM_ASCEND/lib64${LIBRARY_PATH:+:$LIBRARY_PATH}"
