@@ -9,6 +9,7 @@ from portfarm.lanes import BASELINE, LANES, TARGETS
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.findings import Finding
 from portfarm.model.project import Project
+from portfarm.operators.driver import operators_of
 from portfarm.patch.apply import apply_patches
 from portfarm.targets.base import Recipe
 
@@ -35,7 +36,8 @@ def convert(project: Project, snapshot: Snapshot, target: str, executor: str, tr
 
 def _recipe(project: Project, target: str, subdir: Path) -> Recipe:
     lanes = [project.options_on(lane.name) for lane in LANES.values() if lane.target == target]
-    return Recipe(str(subdir), tuple(each for number, each in enumerate(lanes) if each not in lanes[:number]))
+    ways = tuple(each for number, each in enumerate(lanes) if each not in lanes[:number])
+    return Recipe(str(subdir), ways, tuple(operators_of(project)))
 
 
 def is_converted(project: Project, snapshot: Snapshot, target: str) -> bool:

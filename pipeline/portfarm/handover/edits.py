@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from portfarm import log
+from portfarm.build.operators import with_driver
 from portfarm.convert.changes import unified_diff
 from portfarm.convert.port import convert, patch
 from portfarm.errors import ProjectError, UsageError
@@ -54,7 +55,7 @@ def _rehearse(project: Project, target: str, new: Path, executor: str, scratch: 
     """Check that the patch applies to today's conversion, on top of the others."""
     options = project.options_for(target)
     project = replace(project, options={**project.options, target: replace(options, patches=(*options.patches, new))})
-    snapshot = take_snapshot(project, scratch)
+    snapshot = with_driver(project, take_snapshot(project, scratch))
     converted = convert(project, snapshot, target, executor, scratch / "port", scratch / "convert.log")
     try:
         patch(project, snapshot, target, converted)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from portfarm import log, records
 from portfarm.build import bare, systems
+from portfarm.build.operators import with_driver
 from portfarm.convert.port import Converted, convert, patch
 from portfarm.errors import UsageError
 from portfarm.files import walk
@@ -17,6 +18,7 @@ from portfarm.lanes import LANES, REHEARSED, STAND_ALONE, TARGETS
 from portfarm.load.selection import MEMORY, is_editable, select_files
 from portfarm.load.snapshot import take_snapshot
 from portfarm.model.project import Project
+from portfarm.operators import driver
 
 _VERSION = 1
 _RECORD = "port.json"
@@ -36,15 +38,19 @@ class Handed:
 
 def hand_over(project: Project, target: str, into: Path, executor: str, scratch: Path) -> Converted:
     _check_destination(project, into, scratch)
-    snapshot = take_snapshot(project, scratch)
+    snapshot = with_driver(project, take_snapshot(project, scratch))
     converted = convert(project, snapshot, target, executor, scratch / "port", scratch / "convert.log")
     patch(project, snapshot, target, converted)
     tree, options = converted.tree, project.options_for(target)
-    own = set(walk(tree))
     folder = tree / converted.subdir
+    if project.operators:  # Its launches have told the conversion which kernels there are, and in what shapes.
+        shutil.rmtree(folder / driver.FOLDER)
+    own = set(walk(tree))
     lane = project.options_on(next(name for name, each in LANES.items() if each.target == target))
     system = lane.build or systems.detect(folder)
-    if system is None:
+    if system is None and project.operators and not bare.has_main(folder):
+        system = "true"
+    elif system is None:
         system = "make"
         _write_makefile(folder, TARGETS[target].libraries(snapshot.root), lane.options)
     elif lane.options:

@@ -1,5 +1,6 @@
 """What reading a project's source says about porting it."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +20,10 @@ class Finding:
     blocking: bool = False
     """Needs hand work: a port that does not build or run because of it is `blocked` rather than `failed`."""
     shown_by: str = ""
-    """What a run says when it meets this. If set, it blocks the results that hold these words, and no others."""
+    """A pattern for what a run says when it meets this. If there is one, it blocks those results and no others."""
+
+    def blocks(self, message: str) -> bool:
+        return bool(re.search(self.shown_by, message)) if self.shown_by else self.blocking
 
 
 @dataclass(frozen=True)

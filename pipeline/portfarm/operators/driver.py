@@ -61,21 +61,22 @@ def _lines(operators: Sequence[Operator], folder: Path) -> Iterator[str]:
     yield from sorted({f"#include <{header}>" for name in dtypes if (header := DTYPES[name].header)})
     yield f'#include "{_HEADER.name}"'
     for source, own in by_source.items():
-        yield from ("", _condition(own), f"#define main portfarm_main_{min(own)}", f'#include "../{source}"')
+        yield from ("", condition(own), f"#define main portfarm_main_{min(own)}", f'#include "../{source}"')
         yield "#undef main"
         for number, operator in own.items():
-            yield from (_condition([number]), *_launcher(number, operator), "#endif")
+            yield from (condition([number]), *_launcher(number, operator), "#endif")
         # One file's macros must not change what the next one means.
         if source.endswith(".cu") and (folder / source).is_file():
             yield from (f"#undef {name}" for name in dict.fromkeys(_DEFINE.findall(read_source(folder / source))))
         yield "#endif"
     yield from ("", "int main(int argc, char** argv) {", "  const portfarm_operators::Entry entries[] = {")
     for number, operator in (entry for own in by_source.values() for entry in own.items()):
-        yield from (_condition([number]), f'    {{"{operator.key}", portfarm_launch_{number}}},', "#endif")
+        yield from (condition([number]), f'    {{"{operator.key}", portfarm_launch_{number}}},', "#endif")
     yield from ("    {nullptr, nullptr}};", "  return portfarm_operators::run(argc, argv, entries);", "}")
 
 
-def _condition(numbers: Sequence[int] | dict[int, Operator]) -> str:
+def condition(numbers: Sequence[int] | dict[int, Operator]) -> str:
+    """The directive that keeps what follows only in a program with one of these operators."""
     return " || ".join([f"#if !defined({_SOME})", *(f"defined(PORTFARM_{number})" for number in numbers)])
 
 

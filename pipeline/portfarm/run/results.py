@@ -69,7 +69,7 @@ def keep(file: Path, name: str, result: Result, out: Path) -> str:
 
 def blocked_by_findings(result: Result, port: Port, accept: Mapping[str, str]) -> Result:
     """A result short of a pass is `blocked` where a finding says that the port needs hand work."""
-    blockers = [each for each in port.findings if (each.shown_by in result.message if each.shown_by else each.blocking)]
+    blockers = [each for each in port.findings if each.blocks(result.message)]
     # Findings are of the original. A port that has patches and does not fail may have had that work done.
     short = result.status == Status.FAILED or (result.status == Status.UNVERIFIED and not port.patches)
     if not (blockers and short):

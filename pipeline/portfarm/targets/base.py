@@ -9,6 +9,7 @@ from typing import Protocol
 from portfarm.executors.base import Environment, Mount
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.machine import KernelResources
+from portfarm.model.operator import Operator
 from portfarm.model.project import LaneOptions, TargetOptions
 
 
@@ -19,6 +20,8 @@ class Recipe:
     subdir: str = "."
     lanes: tuple[LaneOptions, ...] = (LaneOptions(),)
     """Each way in which one of the target's lanes builds it."""
+    operators: tuple[Operator, ...] = ()
+    """Those that the driver in `subdir` was written for."""
 
     @property
     def packages(self) -> LaneOptions:

@@ -54,7 +54,7 @@ def unreadable(file: str, line: int, reason: str) -> Finding:
     remedy = "Keep that code from the port with `#ifndef PORTFARM_ASCEND`, or write the file's kernels by hand."
     reason = f"the translator cannot read this file's kernels: {reason}"
     finding = Finding("PF205", "CUDA that the translator cannot read", file, line, reason, remedy, "medium")
-    return replace(finding, blocking=True, shown_by="no operator was made")
+    return replace(finding, blocking=True, shown_by="no operator was made|does not build")
 
 
 def unserved(file: str, line: int, name: str) -> Finding:

@@ -35,7 +35,7 @@ def convert(root: Path, options: TargetOptions, recipe: Recipe, env: Environment
     tree = SourceTree(root)
     code = DeviceCode(tree)
     with cache.workspace() as scratch:
-        built, units = survey(root, recipe.subdir, recipe.lanes, env, scratch, log)
+        built, units = survey(root, recipe, env, scratch, log)
         write_host_side(built / PORT_FOLDER)
         flags = [to_ascend.MARK, "-idirafter", f"{PORT_FOLDER}/include"]
         operators = find_operators(units, tree, code, env, built, flags)

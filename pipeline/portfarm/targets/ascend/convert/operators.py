@@ -35,7 +35,8 @@ def find_operators(
     """`built` is a copy of the tree to read them in, with a free place beside it."""
     found = Operators()
     for number, unit in enumerate(units):
-        reach = tree.reach([tree.files[unit.source]]) if unit.source in tree.files else tree.files.values()
+        top = unit.part.source if unit.part else unit.source
+        reach = tree.reach([tree.files[top]]) if top in tree.files else tree.files.values()
         kernels = [each for file in reach for each in code.definitions[file] if each.is_kernel]
         scratch = built.with_name(f"unit{number}")
         scratch.mkdir()

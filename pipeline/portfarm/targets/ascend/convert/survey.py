@@ -7,22 +7,32 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from portfarm.build import bare, systems
 from portfarm.build.respell import Respelt
 from portfarm.build.shell import BuildError, Shell
 from portfarm.executors.base import Environment, Mount
-from portfarm.model.project import LaneOptions
+from portfarm.model.operator import Operator
+from portfarm.operators import driver
 from portfarm.targets.ascend.host.build import as_toolkit, write_toolkit
-from portfarm.targets.base import BuildSetup, BuildSite
+from portfarm.targets.base import BuildSetup, BuildSite, Recipe
 from portfarm.targets.nvcc import toolkit
 from portfarm.targets.nvcc.driver import hip_flags, journal, to_ascend
-from portfarm.targets.nvcc.driver.options import INPUT, CommandLine, parse
+from portfarm.targets.nvcc.driver.options import INPUT, CommandLine, OptionError, parse
 from portfarm.targets.nvcc.driver.settings import Settings
 
 _PATHS = {"include-path": "-I", "system-include": "-isystem", "pre-include": "-include"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """The operators' driver is read a source at a time, so that a file that cannot be read costs no other."""
+
+    source: str
+    condition: str
+    """The directive under which a program has it."""
 
 
 @dataclass(frozen=True)
@@ -32,33 +42,56 @@ class Unit:
     flags: tuple[str, ...]
     macros: tuple[str, ...]
     """Those of its flags that define or undefine one."""
+    part: Part | None = None
 
 
-def survey(
-    tree: Path, subdir: str, lanes: Sequence[LaneOptions], env: Environment, scratch: Path, log: Path
-) -> tuple[Path, list[Unit]]:
+def survey(tree: Path, recipe: Recipe, env: Environment, scratch: Path, log: Path) -> tuple[Path, list[Unit]]:
     """Also gives the copy, which has the headers that the build writes."""
     copy = Mount(scratch / "tree", "/portfarm/tree", writable=True)
     units: list[Unit] = []
-    for number, lane in enumerate(lanes):
+    drivers = Path(recipe.subdir, driver.FOLDER)
+    for number, lane in enumerate(recipe.lanes):
         shutil.rmtree(copy.host, ignore_errors=True)
         shutil.copytree(tree, copy.host)
+        if recipe.operators:  # The project's own build does not see it.
+            shutil.rmtree(copy.host / drivers)
         work = Mount(scratch / f"survey{number}", "/portfarm/scratch", writable=True)
         work.host.mkdir()
-        for cwd, line in _calls(BuildSite(env, copy, work, "", ""), subdir, lane, log):
+        site, folder = BuildSite(env, copy, work, "", ""), Mount(work.host / "toolkit", toolkit.HOME)
+        shell = Shell(site, as_toolkit(BuildSetup(), folder, site), (), recipe.subdir, log, 1, lane)
+        for cwd, line in _calls(shell, folder.host):
             units += _units(line, _placer(cwd, env.locate(copy)))
+        if recipe.operators:
+            shutil.copytree(tree / drivers, copy.host / drivers)
+            units += _of_driver(recipe.operators, shell)
     return copy.host, [unit for unit in dict.fromkeys(units) if (tree / unit.source).is_file()]
 
 
-def _calls(site: BuildSite, subdir: str, lane: LaneOptions, log: Path) -> list[tuple[str, CommandLine]]:
-    folder = Mount(site.scratch.host / "toolkit", toolkit.HOME)
-    shell = Shell(site, as_toolkit(BuildSetup(), folder, site), (), subdir, log, 1, lane)
-    with suppress(BuildError):  # The real build will say why.
+def _of_driver(operators: Sequence[Operator], shell: Shell) -> Iterator[Unit]:
+    groups: dict[tuple[str, tuple[str, ...]], dict[int, Operator]] = {}
+    for number, operator in enumerate(operators):
+        code = operator.implementation
+        if code.language == "cuda" and (shell.folder / code.source).is_file():
+            groups.setdefault((code.source, code.options), {})[number] = operator
+    is_bare = not (shell.lane.build or systems.detect(shell.folder))
+    shared = bare.flags_for(shell.folder, (), shell.options if is_bare else ())
+    placed = _placer(shell.inside(), shell.site.env.locate(shell.site.tree))
+    for (source, options), group in groups.items():
+        own = [word.replace("$PWD", shell.inside()) for word in options]
+        words = [*own, *shared, *driver.selection(operators, list(group.values())), f"{driver.FOLDER}/{driver.SOURCE}"]
+        part = Part(shell.in_tree(source), driver.condition(group))
+        with suppress(OptionError):  # The real build will say why.
+            yield from (replace(unit, part=part) for unit in _units(parse(words), placed))
+
+
+def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
+    site, lane = shell.site, shell.lane
+    with suppress(BuildError, OptionError):  # The real build will say why.
         if shell.folder.is_dir() and systems.chosen(shell, lane.build) is None:
             steps = bare.commands(shell.folder, (), shell.options)
             return [(shell.inside(), parse(words[1:])) for words in steps if words[0] == "nvcc"]
-        write_toolkit(folder.host, Settings("none", ""))
-        toolkit.write_idle_compilers(folder.host)
+        write_toolkit(stand_in, Settings("none", ""))
+        toolkit.write_idle_compilers(stand_in)
         systems.build(shell, Respelt(shell, lane.build).command, find_cases=True)
     inside = site.env.locate(site.tree)
     return list(journal.calls(shell.journal, lambda path: site.tree.host / os.path.relpath(path, inside)))

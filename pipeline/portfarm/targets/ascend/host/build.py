@@ -31,6 +31,7 @@ _ALIASES = {
 def write_host_side(port: Path) -> None:
     for name in ("include", "runtime"):
         shutil.copytree(_HERE / name, port / name, dirs_exist_ok=True)
+    shutil.copy(_HERE.parent / "translate/include/runtime_api.h", port / "include")
     for header, aliases in _ALIASES.items():
         for alias in aliases.split():
             (port / "include" / alias).parent.mkdir(exist_ok=True)

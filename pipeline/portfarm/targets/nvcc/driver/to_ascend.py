@@ -7,8 +7,11 @@ import fcntl
 import json
 import os
 import re
+import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,7 @@ MARK = "-DPORTFARM_ASCEND"
 OPERATORS, UNITS, NO_TABLE = "operators", "units/units.json", "units/none.h"
 LINK_NAME = "portfarm_ascend"
 NPU_ARCH = "dav-2201"
+_MOST_AT_ONCE = 4
 _ARCHIVE = "libportfarm_operators.a"
 # What bisheng links by itself, and what the cube's tiling needs. A release lacks some.
 _CANN_LIBRARIES = (
@@ -55,14 +59,20 @@ def prepare(toolkit: Path) -> None:
     files = (home / f"lib64/lib{name}{ending}" for name in _CANN_LIBRARIES.split() for ending in (".so", ".a"))
     found = {file.stem: f'"{file}"' for file in reversed(list(files)) if file.exists()}
     archive = toolkit / "lib64" / _ARCHIVE
-    with (toolkit / "lib64/lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _locked(toolkit / "lib64/lock"):
         if not archive.exists():
             archive.write_text("!<arch>\n")
         partial = script.with_suffix(".partial")
         others = " ".join([*reversed(found.values()), "-lstdc++ -lm -ldl -lpthread"])
         partial.write_text(f"GROUP(-l:{_ARCHIVE} AS_NEEDED({others}))\n")
         partial.replace(script)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def _cann() -> Path:
@@ -84,7 +94,9 @@ class _Job(Job):
 
     def _compile(self, name: str, output: str) -> None:
         super()._compile(name, output)
-        self._gather(self._unit(name).get("operators", ()) if self.sources[name] == "cu" else ())
+        needed = subprocess.run(["nm", "-uP", output], capture_output=True, text=True, errors="replace").stdout
+        names = re.findall(r"^launch_(\w+) ", needed, re.MULTILINE)
+        self._gather([name for name in names if (self.toolkit / OPERATORS / name).is_dir()])
 
     def _link(self, files: list[str], objects: dict[str, str], output: str) -> None:
         self._gather(())
@@ -103,7 +115,7 @@ class _Job(Job):
 
         given = telling(macros(self.line))
         exact_first = sorted(units, key=lambda unit: unit["macros"] != macros(self.line))
-        fitting = next((unit for unit in exact_first if telling(unit["macros"]) == given), {})
+        fitting = next((unit for unit in exact_first if unit["of_parts"] or telling(unit["macros"]) == given), {})
         if not fitting and any(unit["operators"] for unit in units):
             known = " ".join(telling(units[0]["macros"])) or "no macros"
             raise OptionError(
@@ -120,18 +132,22 @@ class _Job(Job):
         steps = {folder / "runtime.o": (runtime, self.toolkit / "runtime/runtime.cpp")}
         for name in operators:
             steps[folder / f"operator-{name}.o"] = (kernel, self.toolkit / OPERATORS / name / "src/kernel.cpp")
-        with (folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            for target, (command, source) in steps.items():
-                if target.exists() and target.stat().st_mtime_ns >= source.stat().st_mtime_ns:
-                    continue
-                partial, archive = self.scratch / target.name, folder / f"new-{_ARCHIVE}"
-                self._call([*command, "-c", str(source), "-o", str(partial)])
-                # Another command may be linking, and must find a whole archive.
-                archive.write_bytes((folder / _ARCHIVE).read_bytes())
-                self._call(["ar", "rs", str(archive), str(partial)])
+        with ThreadPoolExecutor(min(_MOST_AT_ONCE, len(os.sched_getaffinity(0)))) as pool:
+            for future in [pool.submit(self._archive, target, *step) for target, step in steps.items()]:
+                future.result()
+
+    def _archive(self, target: Path, command: list[str], source: Path) -> None:
+        folder, made = target.parent, self.scratch / target.name
+        with _locked(target.with_suffix(".lock")):
+            if target.exists() and target.stat().st_mtime_ns >= source.stat().st_mtime_ns:
+                return
+            self._call([*command, "-c", str(source), "-o", str(made)])
+            # Another command may be linking, and must find a whole archive.
+            with _locked(folder / "lock"):
+                archive = shutil.copyfile(folder / _ARCHIVE, folder / f"new-{_ARCHIVE}")
+                self._call(["ar", "rs", str(archive), str(made)])
                 archive.replace(folder / _ARCHIVE)
-                target.write_bytes(partial.read_bytes())
+            shutil.copyfile(made, target)
 
     def _call(self, argv: list[str]) -> None:
         if code := subprocess.call(argv):

@@ -26,6 +26,12 @@
 #include "runtime_api.h"
 #include "vector_types.h"
 
+extern "C" cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, size_t = 0, cudaStream_t = 0);
+extern "C" cudaError_t cudaSetupArgument(const void*, size_t, size_t);
+extern "C" cudaError_t cudaLaunch(const void*);
+template <class... Parameters>
+cudaError_t cudaLaunchKernel(void (*)(Parameters...), dim3, dim3, void**, size_t = 0, cudaStream_t = 0);
+
 // A launch becomes a call of portfarm_block, which shows the block's shape where it is a constant.
 extern "C" int portfarm_block(unsigned, unsigned, unsigned);
 inline __attribute__((always_inline)) int cudaConfigureCall(dim3, dim3 block, size_t = 0, cudaStream_t = 0) {

@@ -11,7 +11,7 @@
 #define PORTFARM_DEVICE_CODE __builtin_trap()
 #define PORTFARM_OPERATOR(launcher) portfarm::Operator{#launcher, launcher, "", ""}
 // For a kernel that has several operators, as a template has: the one for the function that this stands in.
-#define PORTFARM_THIS_KERNEL portfarm::find([] {}, portfarm_operators)
+#define PORTFARM_THIS_KERNEL portfarm::find([] {}, portfarm_table)
 
 namespace portfarm {
 
