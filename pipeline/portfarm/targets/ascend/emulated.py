@@ -17,7 +17,7 @@ class EmulatedAscendBuilder:
         return replace(
             setup,
             env={**setup.env, **variables},
-            prepend={name: (folder,) for name, folder in folders.items()},
+            prepend={**setup.prepend, **{name: (*setup.prepend.get(name, ()), own) for name, own in folders.items()}},
         )
 
     def kernels(self, report: str) -> tuple[KernelResources, ...]:

@@ -14,7 +14,7 @@ _HEAD = "// Made with the operators. The port's nvcc includes it ahead of {}.\n#
 
 
 def write_tables(port: Path, operators: Operators, tree: SourceTree) -> None:
-    declarations = "".join(f'extern "C" portfarm::Launcher launch_{name};\n' for name in operators.by_name)
+    declarations = "".join(f'extern "C" portfarm::Launcher portfarm_launch_{name};\n' for name in operators.by_name)
     text = f"{_HEAD.format('every CUDA file')}#include <cuda_runtime.h>\n\n{declarations}"
     write_atomically(port / "units/launchers.h", text)
     write_atomically(port / to_ascend.NO_TABLE, _table("a file that had no kernels", [], operators))
@@ -35,7 +35,7 @@ def write_tables(port: Path, operators: Operators, tree: SourceTree) -> None:
 def _rows(unit: Unit, operators: Operators) -> str:
     kernels = [operators.by_name[name].kernel for name in operators.of_unit[unit]]
     rows = "".join(
-        f'    {{"launch_{each.name}", launch_{each.name}, {c_string(each.symbol)}, {c_string(each.signature)}}},\n'
+        f'    {{"launch_{each.name}", portfarm_launch_{each.name}, {c_string(each.symbol)}, {c_string(each.signature)}}},\n'
         for each in kernels
     )
     return f"{unit.part.condition}\n{rows}#endif\n" if unit.part else rows

@@ -64,7 +64,7 @@ def prepare(toolkit: Path) -> None:
             archive.write_text("!<arch>\n")
         partial = script.with_suffix(".partial")
         others = " ".join([*reversed(found.values()), "-lstdc++ -lm -ldl -lpthread"])
-        partial.write_text(f"GROUP(-l:{_ARCHIVE} AS_NEEDED({others}))\n")
+        partial.write_text(f'SEARCH_DIR("{home}/lib64")\nGROUP(-l:{_ARCHIVE} AS_NEEDED({others}))\n')
         partial.replace(script)
 
 
@@ -95,7 +95,7 @@ class _Job(Job):
     def _compile(self, name: str, output: str) -> None:
         super()._compile(name, output)
         needed = subprocess.run(["nm", "-uP", output], capture_output=True, text=True, errors="replace").stdout
-        names = re.findall(r"^launch_(\w+) ", needed, re.MULTILINE)
+        names = re.findall(r"^portfarm_launch_(\w+) ", needed, re.MULTILINE)
         self._gather([name for name in names if (self.toolkit / OPERATORS / name).is_dir()])
 
     def _link(self, files: list[str], objects: dict[str, str], output: str) -> None:
@@ -131,7 +131,8 @@ class _Job(Job):
         kernel = ["bisheng", "-x", "asc", f"--npu-arch={NPU_ARCH}", *shared, "-O2"]
         steps = {folder / "runtime.o": (runtime, self.toolkit / "runtime/runtime.cpp")}
         for name in operators:
-            steps[folder / f"operator-{name}.o"] = (kernel, self.toolkit / OPERATORS / name / "src/kernel.cpp")
+            renamed = [*kernel, f"-Dlaunch_{name}=portfarm_launch_{name}"]
+            steps[folder / f"operator-{name}.o"] = (renamed, self.toolkit / OPERATORS / name / "src/kernel.cpp")
         with ThreadPoolExecutor(min(_MOST_AT_ONCE, len(os.sched_getaffinity(0)))) as pool:
             for future in [pool.submit(self._archive, target, *step) for target, step in steps.items()]:
                 future.result()

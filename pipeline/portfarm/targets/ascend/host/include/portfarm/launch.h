@@ -9,7 +9,8 @@
 #include <utility>
 
 #define PORTFARM_DEVICE_CODE __builtin_trap()
-#define PORTFARM_OPERATOR(launcher) portfarm::Operator{#launcher, launcher, "", ""}
+// Within a program, launch_NAME is built as portfarm_launch_NAME, as the program may have a launch_NAME of its own.
+#define PORTFARM_OPERATOR(launcher) portfarm::Operator{#launcher, portfarm_##launcher, "", ""}
 // For a kernel that has several operators, as a template has: the one for the function that this stands in.
 #define PORTFARM_THIS_KERNEL portfarm::find([] {}, portfarm_table)
 
