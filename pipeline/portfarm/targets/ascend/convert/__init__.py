@@ -22,7 +22,7 @@ from portfarm.targets.ascend.translate import Refusal
 from portfarm.targets.base import Recipe
 from portfarm.targets.hip.source.launches import launches
 from portfarm.targets.hip.source.tree import SourceTree
-from portfarm.targets.nvcc.driver import to_ascend
+from portfarm.targets.nvcc.driver import hip_flags, to_ascend
 
 _LENT = ("cudaMallocManaged", "cudaHostGetDevicePointer")
 
@@ -37,7 +37,7 @@ def convert(root: Path, options: TargetOptions, recipe: Recipe, env: Environment
     with cache.workspace() as scratch:
         built, units = survey(root, recipe, env, scratch, log)
         write_host_side(built / PORT_FOLDER)
-        flags = [to_ascend.MARK, "-idirafter", f"{PORT_FOLDER}/include"]
+        flags = [to_ascend.MARK, *hip_flags.LENIENCE, "-idirafter", f"{PORT_FOLDER}/include"]
         operators = find_operators(units, tree, code, env, built, flags)
     for name in options.kernels.keys() - operators.by_name.keys():
         raise ProjectError(f"ascend.kernels: there is no operator '{name}'; {suggest(name, operators.by_name)}")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from portfarm.executors.base import Environment
 from portfarm.targets.ascend.convert.functions import Definition, DeviceCode, parameter_name
+from portfarm.targets.ascend.convert.reading import Reader
 from portfarm.targets.ascend.convert.survey import Unit
-from portfarm.targets.ascend.translate import Kernel, Parameter, Refusal, Translation, Unreadable, translate
+from portfarm.targets.ascend.translate import Kernel, Parameter, Refusal, Translation, Unreadable
 from portfarm.targets.hip.source.tree import SourceTree
 
 Outcome = Translation | Refusal
@@ -33,17 +34,15 @@ def find_operators(
     units: Sequence[Unit], tree: SourceTree, code: DeviceCode, env: Environment, built: Path, flags: Sequence[str]
 ) -> Operators:
     """`built` is a copy of the tree to read them in, with a free place beside it."""
-    found = Operators()
-    for number, unit in enumerate(units):
+    found, reader = Operators(), Reader(tree, env, built)
+    for unit in units:
         top = unit.part.source if unit.part else unit.source
         reach = tree.reach([tree.files[top]]) if top in tree.files else tree.files.values()
         kernels = [each for file in reach for each in code.definitions[file] if each.is_kernel]
-        scratch = built.with_name(f"unit{number}")
-        scratch.mkdir()
         outcomes: Sequence[Outcome] = ()
         try:
             if kernels or "-include" in unit.flags:
-                outcomes = translate(env, built, unit.source, [*unit.flags, *flags], scratch, tuple(found.by_name))
+                outcomes = reader.read(unit.source, [*unit.flags, *flags], tuple(found.by_name))
         except Unreadable as error:
             found.unreadable.append(error)
             outcomes = list(_unread(kernels, error, set(found.by_name)))

@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from portfarm.targets.ascend.convert.functions import Definition, DeviceCode, body_of, parameter_name
 from portfarm.targets.hip.convert.rewrite import apply
@@ -34,11 +35,15 @@ def rewrite(tree: SourceTree, code: DeviceCode, bind: Callable[[Definition], Bin
         edits += [edit for each in found[file] for edit in _as_call(each, in_macro_alone=each in bare)]
         edits += _uses_of(macros, file)
         if edits:
-            path = tree.root / file.path
-            mode = stat.S_IMODE(path.stat().st_mode)
-            path.unlink()
-            path.write_bytes(apply(file.text, edits).encode("latin-1"))
-            path.chmod(mode)
+            write_edited(tree.root, file, edits)
+
+
+def write_edited(root: Path, file: SourceFile, edits: Sequence[Edit]) -> None:
+    path = root / file.path
+    mode = stat.S_IMODE(path.stat().st_mode)
+    path.unlink()
+    path.write_bytes(apply(file.text, edits).encode("latin-1"))
+    path.chmod(mode)
 
 
 def _emptied(definition: Definition, tree: SourceTree, bind: Callable[[Definition], Binding]) -> Iterator[Edit]:

@@ -92,6 +92,7 @@ def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
             return [(shell.inside(), parse(words[1:])) for words in steps if words[0] == "nvcc"]
         write_toolkit(stand_in, Settings("none", ""))
         toolkit.write_idle_compilers(stand_in)
+        (stand_in / f"lib64/lib{to_ascend.LINK_NAME}.a").write_text("!<arch>\n")  # CMake's trials do link.
         systems.build(shell, Respelt(shell, lane.build).command, find_cases=True)
     inside = site.env.locate(site.tree)
     return list(journal.calls(shell.journal, lambda path: site.tree.host / os.path.relpath(path, inside)))

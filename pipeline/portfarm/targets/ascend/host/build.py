@@ -23,7 +23,10 @@ _ALIASES = {
     ),
     "cublas_v2.h": "cublasLt.h",
     "cooperative_groups.h": "cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
-    "cuda_bf16.h": "mma.h cuda_pipeline.h",
+    "portfarm/device_libraries.h": (
+        "mma.h cuda_pipeline.h cuda/barrier cuda/pipeline cub/cub.cuh cub/block/block_load.cuh cub/block/block_scan.cuh "
+        "cub/block/block_reduce.cuh cub/block/block_store.cuh cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh"
+    ),
 }
 """The headers that hold nothing more for the host than another does."""
 
@@ -34,7 +37,7 @@ def write_host_side(port: Path) -> None:
     shutil.copy(_HERE.parent / "translate/include/runtime_api.h", port / "include")
     for header, aliases in _ALIASES.items():
         for alias in aliases.split():
-            (port / "include" / alias).parent.mkdir(exist_ok=True)
+            (port / "include" / alias).parent.mkdir(parents=True, exist_ok=True)
             (port / "include" / alias).write_text(f"#include <{header}>\n")
 
 

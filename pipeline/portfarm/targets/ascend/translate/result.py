@@ -56,9 +56,9 @@ class Refusal:
 class Unreadable(Exception):
     """clang cannot compile the file."""
 
-    def __init__(self, file: str, line: int, reason: str) -> None:
+    def __init__(self, file: str, line: int, reason: str, others: tuple["Unreadable", ...] = ()) -> None:
         super().__init__(f"{file}:{line}: {reason}")
-        self.file, self.line, self.reason = file, line, reason
+        self.file, self.line, self.reason, self.others = file, line, reason, others
 
 
 class Refused(Exception):

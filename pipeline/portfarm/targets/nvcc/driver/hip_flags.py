@@ -14,7 +14,7 @@ HOST_DEFAULTS = {
 """Those of the versions of gcc that nvcc works with. Newer ones default to C23 and C++20, and refuse more."""
 
 # nvcc accepts all of these, at most with a warning.
-_LENIENCE = [
+LENIENCE = [
     "-Wno-address-of-temporary",
     "-Wno-c++11-narrowing",
     "-Wno-missing-template-arg-list-after-template-kw",
@@ -90,7 +90,7 @@ def for_device_source(line: CommandLine, arch: str) -> list[str]:
     for word in host_options(line):
         if not _FOR_THE_LINKER.match(word):
             flags += ["-Xarch_host", word] if _HOST_CODE.match(word) else [word]
-    return flags + _LENIENCE
+    return flags + LENIENCE
 
 
 def for_link(line: CommandLine, objects: dict[str, str]) -> list[str]:

@@ -37,8 +37,9 @@ def read_kernels(env: Environment, tree: Path, source: str, flags: Sequence[str]
     argv = ("sh", "-c", _SCRIPT, "sh", env.locate(_PACKAGE), env.locate(out), *flags, f"./{source}")
     mounts = (project, out, _PACKAGE)
     code = env.run(Command(argv, log, cwd=env.locate(project), mounts=mounts, limits=Limits(seconds=600))).exit_code
-    if code == _REJECTED and (error := _ERROR.search(log.read_text(errors="replace"))):
-        raise Unreadable(posixpath.normpath(error[1]), int(error[2]), error[3])
+    if code == _REJECTED and (errors := _ERROR.findall(log.read_text(errors="replace"))):
+        first, *others = (Unreadable(posixpath.normpath(file), int(line), reason) for file, line, reason in errors)
+        raise Unreadable(first.file, first.line, first.reason, tuple(others))
     if code != 0:
         raise FarmError(f"clang could not read {source} for translation:\n{read_excerpt(log, 2000)}")
     return [read_function(record) for record in json.loads((scratch / "kernels.json").read_text())]

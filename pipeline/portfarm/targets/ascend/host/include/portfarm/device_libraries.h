@@ -1,0 +1,8 @@
+// Libraries that only kernels use. The host's code may name their namespaces, and nothing in them.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace cub {}
+namespace nvcuda::wmma {}
