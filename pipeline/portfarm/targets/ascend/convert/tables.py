@@ -35,7 +35,8 @@ def write_tables(port: Path, operators: Operators, tree: SourceTree) -> None:
 def _rows(unit: Unit, operators: Operators) -> str:
     kernels = [operators.by_name[name].kernel for name in operators.of_unit[unit]]
     rows = "".join(
-        f'    {{"launch_{each.name}", portfarm_launch_{each.name}, {c_string(each.symbol)}, {c_string(each.signature)}}},\n'
+        f'    {{"launch_{each.name}", portfarm_launch_{each.name}, '
+        f"{c_string(each.symbol)}, {c_string(each.signature)}}},\n"
         for each in kernels
     )
     return f"{unit.part.condition}\n{rows}#endif\n" if unit.part else rows

@@ -24,8 +24,9 @@ _ALIASES = {
     "cublas_v2.h": "cublasLt.h",
     "cooperative_groups.h": "cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
     "portfarm/device_libraries.h": (
-        "mma.h cuda_pipeline.h cuda/barrier cuda/pipeline cub/cub.cuh cub/block/block_load.cuh cub/block/block_scan.cuh "
-        "cub/block/block_reduce.cuh cub/block/block_store.cuh cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh"
+        "mma.h cuda_pipeline.h cuda/barrier cuda/pipeline cub/cub.cuh cub/block/block_load.cuh "
+        "cub/block/block_scan.cuh cub/block/block_reduce.cuh cub/block/block_store.cuh "
+        "cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh"
     ),
 }
 """The headers that hold nothing more for the host than another does."""

@@ -24,7 +24,8 @@ _OPCODES = dict(
             "- ret br switch indirectbr invoke - unreachable add fadd sub fsub mul fmul udiv sdiv fdiv urem srem "
             "frem shl lshr ashr and or xor alloca load store getelementptr trunc zext sext fptoui fptosi uitofp "
             "sitofp fptrunc fpext ptrtoint inttoptr bitcast icmp fcmp phi call select - - va_arg extractelement "
-            "insertelement shufflevector extractvalue insertvalue fence cmpxchg atomicrmw resume landingpad addrspacecast"
+            "insertelement shufflevector extractvalue insertvalue fence cmpxchg atomicrmw resume landingpad "
+            "addrspacecast"
         )
     )
 ) | {66: "fneg", 68: "freeze"}
