@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from portfarm import records
+from portfarm.executors.lifeline import die_with_parent
 from portfarm.files import write_atomically
 from portfarm.model.status import Status
 from portfarm.run.plan import Item, Plan
@@ -16,12 +17,14 @@ _PLAN = pytest.StashKey[Plan]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--portfarm-plan", type=Path, help="the plan that portfarm wrote")
+    parser.addoption("--portfarm-parent", type=int, help="the id of the process that wrote it")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     path = config.getoption("portfarm_plan")
     if path is None:
         raise pytest.UsageError("these suites test built ports; start them with `portfarm run`, which takes -k and -j")
+    die_with_parent(None if hasattr(config, "workerinput") else config.getoption("portfarm_parent"))
     config.stash[_PLAN] = records.load(Plan, path)
 
 

@@ -1,5 +1,7 @@
 """Errors that Portfarm explains to its user. Each carries the exit code it ends the program with."""
 
+import errno
+
 
 class PortfarmError(Exception):
     """The message is shown as it is, with no traceback, so it must name the cause."""
@@ -29,3 +31,9 @@ class ProjectError(PortfarmError):
 
 class BlockedError(ProjectError):
     """The port needs hand work before anything can be built: a `blocked` result."""
+
+
+def not_written(what: str, error: OSError) -> PortfarmError:
+    """A full or failing disk is the farm's fault. Otherwise the user named a place that will not do."""
+    kind = FarmError if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else UsageError
+    return kind(f"{what}: {error.strerror or error}")

@@ -1,23 +1,49 @@
 """Small file operations that every stage needs."""
 
+import errno
 import hashlib
 import os
 import re
 import uuid
 from pathlib import Path
 
+UNFINISHED = f".{'[0-9a-f]' * 32}.tmp"
+"""A glob for what `write_atomically` leaves if it is killed."""
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,79}")
 
 
-def write_atomically(path: Path, data: bytes | str) -> None:
-    """Replace `path` so that a reader, or a kill, sees the old content or the new, never a part."""
+def write_atomically(path: Path, data: bytes | str, *, durable: bool = False) -> None:
+    """Replace `path` so that a reader, or a kill, sees the old content or the new, never a part.
+
+    If it is `durable`, so does a loss of power.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        scratch.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
+        with scratch.open("wb") as stream:
+            stream.write(data.encode(errors="replace") if isinstance(data, str) else data)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def stays_in(path: Path, root: Path) -> bool:
+    """Whether `path`, which need not exist, lies in `root` once its links are followed."""
+    try:
+        real = os.path.realpath(path, strict=True)
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:  # The kernel follows links further than a path can spell.
+            return False
+        real = os.path.realpath(path)
+    return Path(real).is_relative_to(os.path.realpath(root))
+
+
+def own_file(path: Path, root: Path) -> bool:
+    """Whether it is a plain file of `root`. A command can leave a link to a file that only the host sees."""
+    return os.path.isfile(path) and stays_in(path, root)
 
 
 def read_source(path: Path) -> str:

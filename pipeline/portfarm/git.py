@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 
+from portfarm.archives import unpack_tar
 from portfarm.errors import FarmError, UnavailableError, UsageError
 
 _SECONDS = 1800
@@ -71,8 +71,7 @@ def export(top: Path, ref: str, into: Path) -> None:
         done = _git(top, "archive", f"--output={archive.name}", commit)
         if done.returncode:
             raise FarmError(f"cannot export {ref} of {top}: {done.stderr.strip()}")
-        with tarfile.open(archive.name) as files:
-            files.extractall(into, filter="tar")
+        unpack_tar(Path(archive.name), into, outward_links=True)
     for name in submodules(into):
         if (top / name / ".git").exists():
             pinned = _git(top, "rev-parse", "--verify", "--quiet", f"{commit}:{name}").stdout.strip()

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -48,8 +49,8 @@ def load(kind: type[T], path: Path, version: int = 1) -> T:
     from pydantic import ValidationError
 
     try:
-        fields = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        fields = json.loads(path.read_bytes()) if stat.S_ISREG(path.stat().st_mode) else None
+    except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"{path}: cannot be read: {error}") from error
     found = fields.get("schema_version") if isinstance(fields, dict) else None
     if not isinstance(found, int):

@@ -50,13 +50,13 @@ def command(*args):
     return [sys.executable, "-m", "portfarm", *map(str, args)]
 
 
-def portfarm(*args, out=None, env=None, cwd=None):
+def portfarm(*args, out=None, env=None, cwd=None, under=()):
     """One job at a time unless `args` say otherwise, as the tests themselves run side by side.
 
     Its cache of work starts empty, unless `env` names a PORTFARM_WORK_CACHE.
     """
     work = ("-j1",) if args[0] in ("run", "build", "test", "baseline") else ()
-    argv = command(args[0], *work, *args[1:], *(("--out", out) if out else ()))
+    argv = [*under, *command(args[0], *work, *args[1:], *(("--out", out) if out else ()))]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
     with tempfile.TemporaryDirectory() as empty:
         env = inherited | {"PORTFARM_WORK_CACHE": empty, "PORTFARM_CACHE_SIZE": "1G"} | (env or {})

@@ -4,8 +4,11 @@ Outputs are written first and the index last, so an interrupted recording leaves
 """
 
 import json
+import re
 import shutil
+import stat
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,7 @@ from portfarm import records
 from portfarm.baseline.inputs import Inputs
 from portfarm.compare import differ_only_in_masks
 from portfarm.errors import FarmError, UsageError
-from portfarm.files import digest, file_digest, slug, write_atomically
+from portfarm.files import digest, file_digest, own_file, slug, write_atomically
 from portfarm.model.comparison import Baseline, Stale
 from portfarm.model.machine import Card, ToolchainInfo
 from portfarm.model.observation import Completion, Observation, Trace
@@ -25,6 +28,7 @@ FOLDER = "baseline"
 _VERSION = 1
 _INDEX = "baseline.json"
 _STDERR = "stderr"
+_STORED = re.compile(r".+\.[0-9a-f]{12}")
 _ATTRIBUTES_FILE = ".gitattributes"
 _ATTRIBUTES = "# Outputs are checked byte for byte, so git must not change their line endings.\n* -text\n"
 
@@ -58,6 +62,8 @@ def record(folder: Path, case: Case, key: Inputs, lane: str, runs: Sequence[Obse
     home = _home(folder, case.name)
     try:
         write_atomically(home.parent / _ATTRIBUTES_FILE, _ATTRIBUTES)
+        if home.is_symlink():
+            home.unlink()
         home.mkdir(exist_ok=True)
         shelf = _Shelf(home, case)
         stored = [shelf.put_run(run) for run in runs]
@@ -73,7 +79,8 @@ def record(folder: Path, case: Case, key: Inputs, lane: str, runs: Sequence[Obse
         )
         records.save(replace(index, checksum=_checksum(asdict(index))), home / _INDEX, _VERSION)
         for path in set(home.iterdir()) - {home / _INDEX, *shelf.files}:
-            path.unlink()
+            if _STORED.fullmatch(path.name):
+                path.unlink()
     except OSError as error:
         raise FarmError(f"cannot record the baseline of {case.name} in {home}: {error}") from error
 
@@ -107,10 +114,23 @@ def recorded_cases(folder: Path) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+def copy_recordings(folder: Path, into: Path) -> None:
+    """From the project at `folder` to a bundle. Beyond a link that leads out, only a sound recording is taken."""
+    for home in filter(Path.is_dir, (folder / FOLDER).iterdir()):
+        paths = list(home.iterdir())
+        files = [path for path in paths if own_file(path, folder) and ".git" not in path.resolve().parts]
+        if len(files) < len(paths):
+            with suppress(UsageError):
+                files = [*_verify(home, _read_index(home)), home / _INDEX]
+        (into / FOLDER / home.name).mkdir(parents=True)
+        for path in files:
+            shutil.copyfile(path, into / FOLDER / home.name / path.name)
+
+
 def prune(folder: Path, keep: Collection[str]) -> None:
     """Delete the recording of every case that `keep` does not name."""
     for home in set(_homes(folder)) - {_home(folder, name) for name in keep}:
-        shutil.rmtree(home)
+        home.unlink() if home.is_symlink() else shutil.rmtree(home)
         if not _homes(folder):
             (home.parent / _ATTRIBUTES_FILE).unlink(missing_ok=True)
 
@@ -137,6 +157,7 @@ class _Shelf:
             if differ_only_in_masks(name, rule, _file(self._home, name, known), source):
                 return known
         scratch = self._home / ".incoming"
+        scratch.unlink(missing_ok=True)
         shutil.copyfile(source, scratch)
         earlier.append(file_digest(scratch))
         self.files.add(scratch.replace(_file(self._home, name, earlier[-1])))
@@ -170,15 +191,19 @@ def _read_index(home: Path) -> _Index:
     return index
 
 
-def _verify(home: Path, index: _Index) -> None:
+def _verify(home: Path, index: _Index) -> list[Path]:
+    """The files that `index` names."""
+    files = []
     for name, content in {entry for run in index.runs for entry in (*run.outputs.items(), (_STDERR, run.stderr))}:
         path = _file(home, name, content)
+        files.append(path)
         try:
-            found = file_digest(path)
+            found = file_digest(path) if stat.S_ISREG(path.stat().st_mode) else None
         except OSError as error:
             raise UsageError(f"{path} cannot be read: {error.strerror}") from error
         if found != content:
             raise UsageError(f"{path} is damaged: its checksum does not match")
+    return files
 
 
 def _observation(home: Path, index: _Index, run: _Run) -> Observation:

@@ -14,17 +14,18 @@ It travels as one .tar.gz file.
 import os
 import re
 import tarfile
-import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from portfarm import records
+from portfarm import records, trust
+from portfarm.archives import ArchiveError, unpack_tar
 from portfarm.baseline import Inputs
-from portfarm.errors import FarmError
-from portfarm.files import digest, slug, tree_digest
+from portfarm.errors import FarmError, ProjectError
+from portfarm.files import digest, slug, stays_in, tree_digest
 from portfarm.lanes import BASELINE
-from portfarm.load.data import stow
+from portfarm.load.data import not_stowed, stow
+from portfarm.load.schema import DownloadSection, LaneSection
 from portfarm.model.project import Benchmark, Case, Data, LaneOptions
 from portfarm.model.results import Port
 from portfarm.model.status import Status
@@ -152,18 +153,35 @@ def pack(folder: Path, into: Path) -> Path:
 
 def unpack(archive: Path, folder: Path) -> None:
     try:
-        with tarfile.open(archive, "r:gz") as files:
-            files.extractall(folder, filter="data")
+        unpack_tar(archive, folder)
         seal = (folder / _SEAL).read_text()
-    except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+    except (ArchiveError, FileNotFoundError, ValueError) as error:
         raise FarmError(f"{archive} is damaged, or is not a bundle: {error}") from error
+    except OSError as error:
+        raise FarmError(f"{archive} cannot be unpacked: {error}") from error
     (folder / _SEAL).unlink()
     if seal != digest(tree_digest(folder)):
         raise FarmError(f"{archive} is damaged: its files are not those that were packed")
+    for each in (folder, *folder.glob(BASE)):
+        bundle = read_bundle(each)
+        try:
+            _vet(bundle, each)
+        except (ValueError, ProjectError) as error:
+            raise FarmError(f"{archive} is refused: {error}") from error
+
+
+def _vet(bundle: Bundle, folder: Path) -> None:
+    """A seal shows damage, but anyone can make one. What Portfarm acts on itself must pass as in a manifest."""
+    LaneSection(packages=bundle.options.packages, image=bundle.options.image)
+    for download in filter(None, (each.download for each in bundle.data.values())):
+        if DownloadSection(**asdict(download)).sha256 != download.sha256:
+            raise ValueError(f"{download.sha256!r} is not a checksum")
+    if not bundle.failure:
+        trust.check_data(not_stowed(bundle.data, folder))
 
 
 def _drop_outward_links(folder: Path) -> None:
     """A link that a build made to its own machine means nothing on another, and would not unpack."""
     for path in list(folder.rglob("*")):
-        if path.is_symlink() and (path.readlink().is_absolute() or not path.resolve().is_relative_to(folder)):
+        if path.is_symlink() and (path.readlink().is_absolute() or not stays_in(path, folder)):
             path.unlink()

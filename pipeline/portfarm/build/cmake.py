@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from portfarm.build.shell import BuildError, Shell
-from portfarm.files import read_source
+from portfarm.files import own_file, read_source, stays_in
 from portfarm.model.project import Case
 
 FOLDER = "portfarm-build"
@@ -55,7 +55,8 @@ def build(shell: Shell) -> None:
         shell.run(shlex.join(["make", "-C", own, "--no-print-directory", f"-j{shell.jobs}"]))
     finally:
         # Cases run in the build folder, and find the source folder's data there as well.
-        for entry in shell.folder.iterdir():
+        ours = all(stays_in(shell.folder / each, shell.site.tree.host) for each in (".", own))
+        for entry in shell.folder.iterdir() if ours else ():
             link = shell.folder / own / entry.name
             if entry.name != FOLDER and not os.path.lexists(link):
                 link.symlink_to(os.path.relpath(entry, link.parent))
@@ -63,7 +64,7 @@ def build(shell: Shell) -> None:
 
 def ctest_cases(shell: Shell, folder: str) -> list[Case]:
     """The tests of the build in `folder`, as commands that need no ctest."""
-    if not (shell.folder / folder / "CTestTestfile.cmake").is_file():
+    if not own_file(shell.folder / folder / "CTestTestfile.cmake", shell.site.tree.host):
         return []
     listing = shell.ask("ctest", "--test-dir", folder, "--show-only=json-v1") or ""
     try:
@@ -81,7 +82,8 @@ def ctest_cases(shell: Shell, folder: str) -> list[Case]:
 
 def _programs(folder: Path) -> dict[str, str]:
     """By test. ctest itself names only those that exist."""
-    found = (each for file in folder.rglob("CTestTestfile.cmake") for each in _ADD_TEST.finditer(read_source(file)))
+    files = (file for file in folder.rglob("CTestTestfile.cmake") if own_file(file, folder))
+    found = (each for file in files for each in _ADD_TEST.finditer(read_source(file)))
     return {each["quoted"] or each["name"]: each["program"] for each in found}
 
 

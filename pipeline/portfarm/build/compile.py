@@ -14,7 +14,7 @@ from portfarm.build.respell import Respelt
 from portfarm.build.shell import BuildError, Shell
 from portfarm.convert.port import Converted, named_for_user
 from portfarm.executors.base import Environment, Mount
-from portfarm.files import read_excerpt
+from portfarm.files import own_file, read_excerpt
 from portfarm.jobs import Job
 from portfarm.lanes import TARGETS, Emulation
 from portfarm.load.data import linked
@@ -43,7 +43,8 @@ def compile_port(
     findings = (*converted.findings, *named_for_user(lacking, snapshot))
     bundle = replace(bundle, port=replace(bundle.port, toolchain=env.info, findings=findings), extras=extras)
     shutil.copytree(converted.tree, folder / TREE)
-    with cache.workspace() as scratch, linked(job.project.data, folder / TREE / snapshot.base, env) as data:
+    source = folder / TREE / snapshot.base
+    with cache.workspace() as scratch, linked(job.project.data, source, env, folder / TREE) as data:
         shell = _shell(job, env, folder, scratch, converted.subdir, extras, cores)
         shell = replace(shell, mounts=(*shell.mounts, *data))
         project = job.project
@@ -54,7 +55,8 @@ def compile_port(
             built = operators.own_build(project, shell, respelt.command)
         except BuildError as error:
             return explain(error, bundle, shell, snapshot)
-        kernels = job.lane.builder.kernels(read_excerpt(scratch / _REPORT, 1 << 30))
+        report = scratch / _REPORT
+        kernels = job.lane.builder.kernels(read_excerpt(report, 1 << 30) if own_file(report, scratch) else "")
         provided = {Path(path).name for path in built.binaries} | {path.name for path in (folder / TREE).rglob("*.so*")}
         bundle = replace(
             bundle,

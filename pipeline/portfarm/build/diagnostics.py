@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from portfarm.convert.changes import original_line
-from portfarm.files import walk
+from portfarm.files import own_file, walk
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.findings import Diagnostic
 
@@ -50,7 +50,7 @@ def diagnose(log: str, snapshot: Snapshot, tree: Path, inside: str, subdir: str)
     for places, message in _errors(log.splitlines()):
         for name, line in places:
             if file := files.resolve(name):
-                at = original_line(snapshot.root / file, tree / file, line)
+                at = original_line(snapshot.root / file, tree / file, line) if own_file(tree / file, tree) else line
                 found[Diagnostic(snapshot.name_of(file), at, message)] = None
                 break
         if len(found) == _MOST:

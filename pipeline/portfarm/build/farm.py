@@ -151,7 +151,7 @@ def _build(job: Job, sources: _Sources, folder: Path, options: BuildOptions, cor
             bundle = _with_source(bundle, sources.snapshot.get(), sources.converted[target].get())
             bundle = _compiled(job, sources, bundle, folder, options, cores)
             if baseline.recorded_cases(project.records_in):
-                shutil.copytree(project.records_in / baseline.FOLDER, folder / baseline.FOLDER)
+                baseline.copy_recordings(project.records_in, folder)
         except OSError as error:
             bundle = bundle.failed(Status.ERROR, f"the build could not go on: {error}")
         except PortfarmError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from portfarm.build import pytorch_setup
 from portfarm.build.findings import no_pytorch
 from portfarm.build.shell import BuildError, ExitedError, Shell
-from portfarm.files import read_source, walk
+from portfarm.files import own_file, read_source, walk
 from portfarm.model.project import Case
 
 SYSTEM = "pytorch"
@@ -42,7 +42,7 @@ def build(shell: Shell) -> None:
     try:
         shell.run(shlex.join(["env", *defaults, *launcher, *goal, *shell.options]))
     except ExitedError as error:
-        if not (site.scratch.host / "complaint").is_file():
+        if not own_file(site.scratch.host / "complaint", site.scratch.host):
             raise
         reason = f"the toolchain {site.env.info.name} will not do: {read_source(site.scratch.host / 'complaint')}"
         remedy = (

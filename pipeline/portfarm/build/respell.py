@@ -7,7 +7,7 @@ from pathlib import Path
 
 from portfarm.build.findings import respelt
 from portfarm.build.shell import Shell
-from portfarm.files import read_source, walk, write_source
+from portfarm.files import own_file, read_source, walk, write_source
 from portfarm.load.selection import is_build_file
 from portfarm.model.findings import Finding
 from portfarm.targets.base import ABSOLUTE, SYSTEM_FOLDER, Respelling
@@ -64,7 +64,7 @@ class Respelt:
     def undo(self) -> None:
         """Cases run scripts too, where the build's toolkit is gone."""
         for file, (text, new) in self._originals.items():
-            if (self._tree / file).is_file() and read_source(self._tree / file) == new:
+            if own_file(self._tree / file, self._tree) and read_source(self._tree / file) == new:
                 _rewrite(self._tree / file, text)
 
     def _respell(self, text: str, file: str | None) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from portfarm.errors import ProjectError
 from portfarm.executors.base import Command, Limits, Mount, with_variables
-from portfarm.files import read_excerpt
+from portfarm.files import read_excerpt, stays_in
+from portfarm.limits import settle
 from portfarm.model.findings import Finding
 from portfarm.model.observation import Completion
 from portfarm.model.project import LaneOptions
@@ -108,4 +109,12 @@ class Shell:
             prepend=self.setup.prepend,
             mounts=(self.site.tree, self.site.scratch, *self.setup.mounts, *self.mounts),
         )
-        return self.site.env.run(with_variables(command, self.lane.env))
+        done = self.site.env.run(with_variables(command, self.lane.env))
+        try:
+            settle(self.journal, "the compilers' journal", links=False)
+            settle(self.site.tree.host, "the built tree")
+        except ProjectError as error:
+            raise BuildError(str(error)) from error
+        if not stays_in(self.folder, self.site.tree.host):
+            raise BuildError(f"the build replaced {self.subdir} with a link that leads out of its tree")
+        return done

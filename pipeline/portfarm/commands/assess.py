@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,14 @@ from portfarm.run.results import blocked_by_findings
 
 
 def main(args: Namespace) -> int:
+    with steps.sitting_for(args) if args.out else nullcontext() as here:
+        ports, results = _assess_all(args)
+        if here:
+            report.publish(here.record(results, ports, ()), here.out)
+    return int(any(result.status == Status.BLOCKED and not result.accepted for result in results))
+
+
+def _assess_all(args: Namespace) -> tuple[list[Port], list[Result]]:
     projects = load_projects(args.paths)
     ports, results = [], []
     for project in projects:
@@ -38,10 +47,7 @@ def main(args: Namespace) -> int:
                 replace(each, file=os.path.normpath(Path(port.source_root or ".", each.file))) for each in port.findings
             ]
         write_atomically(args.sarif, sarif(placed))
-    if args.out:
-        with steps.sitting(args.out) as here:
-            report.publish(here.record(results, ports, ()), here.out)
-    return int(any(result.status == Status.BLOCKED and not result.accepted for result in results))
+    return ports, results
 
 
 def _assess(project: Project) -> list[Port]:

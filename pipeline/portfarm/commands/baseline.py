@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from portfarm import baseline, log, output
+from portfarm import baseline, git, log, output
 from portfarm.build.bundle import read_bundle
 from portfarm.build.farm import BuildOptions
 from portfarm.commands import steps
 from portfarm.errors import UsageError
-from portfarm.files import slug, walk
+from portfarm.files import slug, stays_in, walk
 from portfarm.jobs import plan_jobs
 from portfarm.lanes import BASELINE
 from portfarm.load.projects import load_projects
@@ -22,10 +22,6 @@ from portfarm.run.station import with_data
 
 
 def main(args: Namespace) -> int:
-    loaded = load_projects(args.paths)
-    projects = {size.name: size for project in loaded for size in project.sizes}
-    for project in projects.values():
-        _check_room(project)
     options = RunOptions(
         args.executor,
         args.jobs,
@@ -35,7 +31,11 @@ def main(args: Namespace) -> int:
         benchmarks=False,
         timeout=args.timeout or DEFAULT_TIMEOUT,
     )
-    with steps.sitting(args.out, keep_bundles=True, cached=args.cache) as here:
+    with steps.sitting_for(args, keep_bundles=True) as here:
+        loaded = load_projects(args.paths)
+        projects = {size.name: size for project in loaded for size in project.sizes}
+        for project in projects.values():
+            _check_room(project)
         unserved: list[Result] = []
         if args.bundles:
             folders = _bundles_of(projects, args.bundles, here.scratch)
@@ -53,6 +53,8 @@ def main(args: Namespace) -> int:
 
 def _check_room(project: Project) -> None:
     folder = project.records_in / baseline.FOLDER
+    if not stays_in(folder, git.checkout_of(project.folder) or project.folder):
+        raise UsageError(f"{folder} is a link that leads out of the project, and the baseline would go there")
     if folder.exists() and not baseline.recorded_cases(project.records_in) and (folder.is_file() or walk(folder)):
         raise UsageError(
             f"{folder} is the project's own, and the baseline would go there; "

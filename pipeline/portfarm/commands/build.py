@@ -16,9 +16,9 @@ from portfarm.shards.parts import build_part
 
 
 def main(args: Namespace) -> int:
-    if part := build_part(args):
-        args = part.args
-    with steps.sitting(args.out, cached=args.cache) as here:
+    with steps.sitting_for(args) as here:
+        if part := build_part(args):
+            args = part.args
         jobs = plan_jobs(load_projects(args.paths), args.lanes, args.toolchains)
         building = BuildOptions(args.executor, args.jobs, bool(args.lanes), here.store)
         folders = steps.build(jobs, here.scratch, building, args.base)

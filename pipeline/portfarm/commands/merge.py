@@ -12,11 +12,11 @@ from portfarm.shards.receipts import collect, job_folders
 
 
 def main(args: Namespace) -> int:
-    steps.check_history(args)
     folders = job_folders(args.paths)
     if args.out.resolve() in folders:
         raise UsageError("--out is cleared, so it must not be one of the jobs' folders")
-    with steps.sitting(args.out) as here:
+    with steps.sitting_for(args) as here:
+        steps.check_history(args)
         plan = load_plan(args.plan)
         outcome = merge(plan, collect(plan, folders), here.out)
         commits = set(plan.commits.values())

@@ -10,8 +10,8 @@ from portfarm.run.farm import run_bundles
 
 
 def main(args: Namespace) -> int:
-    options = steps.run_options(args)
-    with steps.sitting(args.out, cached=args.cache) as here:
+    with steps.sitting_for(args) as here:
+        options = steps.run_options(args)
         jobs = plan_jobs(load_projects(args.paths), args.lanes, args.toolchains)
         jobs, unserved = steps.with_cards(jobs, required=options.required)
         building = BuildOptions(args.executor, args.jobs, options.required, here.store)

@@ -3,7 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,11 +60,17 @@ def sitting(out: Path, *, keep_bundles: bool = False, cached: bool = False) -> I
                 store.trim()
 
 
+def sitting_for(args: Namespace, *, keep_bundles: bool = False) -> AbstractContextManager[Sitting]:
+    """A command's first step, so that no mistake after it leaves the last run's report standing."""
+    if any(folder.resolve() == args.out.resolve() for folder in getattr(args, "baseline_from", ())):
+        raise UsageError("--baseline-from must be another folder than --out, which is cleared")
+    output.check_spares(args.out, [getattr(args, "history", None)])
+    return sitting(args.out, keep_bundles=keep_bundles, cached=getattr(args, "cache", False))
+
+
 def run_options(args: Namespace) -> RunOptions:
     check_history(args)
     for folder in args.baseline_from:
-        if folder.resolve() == args.out.resolve():
-            raise UsageError("--baseline-from must be another folder than --out, which is cleared")
         report.read(folder)
     return RunOptions(
         executor=args.executor,

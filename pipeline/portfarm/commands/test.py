@@ -13,13 +13,13 @@ from portfarm.shards.parts import shard_part
 
 
 def main(args: Namespace) -> int:
-    if part := shard_part(args):
-        args = part.args
-    check_names(args.lanes)
-    options = steps.run_options(args)
-    if part:
-        options = replace(options, share=part.share, family_size=part.family_size)
-    with steps.sitting(args.out, keep_bundles=True, cached=args.cache) as here:
+    with steps.sitting_for(args, keep_bundles=True) as here:
+        if part := shard_part(args):
+            args = part.args
+        check_names(args.lanes)
+        options = steps.run_options(args)
+        if part:
+            options = replace(options, share=part.share, family_size=part.family_size)
         bundles = steps.open_bundles(args.paths, here.scratch, args.lanes)
         present = {read_bundle(folder).port.lane for folder in bundles}
         if absent := [lane for lane in args.lanes if lane not in present]:

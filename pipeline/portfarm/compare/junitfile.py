@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from portfarm.compare.lines import shown
+from portfarm.limits import check_text
 from portfarm.model.comparison import SelfCheck
 
 _FAILURES = ("failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
@@ -30,6 +31,7 @@ class Reported:
 
 def read_junit(path: Path) -> dict[str, Reported]:
     """By name, in the report's order."""
+    check_text(path, "its JUnit report")
     try:
         root = ElementTree.parse(path).getroot()
     except (ElementTree.ParseError, ValueError, LookupError) as error:

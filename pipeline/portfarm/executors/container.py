@@ -6,14 +6,15 @@ import select
 import socket
 import struct
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from portfarm import cache
 from portfarm.errors import FarmError
 from portfarm.executors import session
 from portfarm.executors.base import Command, Mount
-from portfarm.executors.engine import LABEL, Engine
+from portfarm.executors.engine import LABEL, Engine, owner
 from portfarm.model.machine import ToolchainInfo
 from portfarm.model.observation import Completion
 
@@ -23,13 +24,17 @@ if TYPE_CHECKING:
 
 # The container's first process. Its standard input is a lifeline from Portfarm: a line asks everything to stop, and
 # the end, which also comes when Portfarm is killed, stops it. The engine then removes the container.
+# That input passes through the engine, and does not end if the engine crashes. So a pipe of the host is a second
+# lifeline, which counts once a line has come through it.
 _INIT = """
 exec 3<&0 4>&{stderr} </dev/null 2>/dev/null
 {{ trap '' TERM; while read -r _; do kill -TERM -1; done; kill -KILL -1; }} <&3 &
+{{ trap '' TERM; read -r _ && {{ read -r _; kill -KILL -1; }}; }} <{lifeline} 3<&- 4>&- >/dev/null &
 (exec "$@" 2>&4 3<&- 4>&-)
 exit $?
 """
-_INIT_PROCESSES = 2
+_INIT_PROCESSES = 3
+_LIFELINE = "/.portfarm-lifeline"
 _FRAME = struct.Struct(">BxxxL")
 
 
@@ -44,7 +49,8 @@ class Container:
         return mount.inside
 
     def run(self, command: Command) -> Completion:
-        with session.recording(command) as output, session.Tether() as tether:
+        with session.recording(command) as output, session.Tether() as tether, _lifeline() as pipe:
+            command = replace(command, mounts=(*command.mounts, pipe))
             with self.engine.client(f"the Docker engine could not run {command.argv[0]}") as api:
                 configuration = self._configuration(api, command)
                 name = api.create_container_from_config(configuration)["Id"]  # type: ignore[no-untyped-call]
@@ -53,11 +59,12 @@ class Container:
             finally:
                 self.engine.remove(name)
             tether.check()
+            session.check_room(command, output)
         return completion
 
     def _configuration(self, api: "APIClient", command: Command) -> Any:
         env = session.variables(self.env, command.devices.env, command)
-        script = _INIT.format(stderr=session.STDERR if command.stderr else session.STDOUT)
+        script = _INIT.format(stderr=session.STDERR if command.stderr else session.STDOUT, lifeline=_LIFELINE)
         return api.create_container_config(
             self.image,
             list(command.argv),
@@ -66,10 +73,21 @@ class Container:
             working_dir=command.cwd,
             user=self.engine.user,
             hostname="portfarm",
-            labels=[LABEL],
+            labels={LABEL: owner()},
             stdin_open=True,
             host_config=api.create_host_config(**_confinement(command, self.engine.user)),
         )
+
+
+@contextlib.contextmanager
+def _lifeline() -> Iterator[Mount]:
+    with cache.workspace() as scratch:
+        pipe = scratch / "lifeline"
+        os.mkfifo(pipe)
+        with pipe.open("r+b", buffering=0) as stream:
+            stream.write(b"\n")
+            pipe.chmod(0o444)
+            yield Mount(pipe, _LIFELINE)
 
 
 def _confinement(command: Command, user: str) -> dict[str, Any]:

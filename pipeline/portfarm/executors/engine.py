@@ -1,7 +1,6 @@
 """The Docker engine of this machine."""
 
 import contextlib
-import functools
 import os
 import socket
 import time
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from docker import APIClient
 
 LABEL = "portfarm.command"
-"""On every container that Portfarm runs."""
+"""On every container that Portfarm runs. Its value is `owner()`."""
 
 _ANSWER_SECONDS = 20
 _WORK_SECONDS = 3600
@@ -40,28 +39,52 @@ class Engine:
         import requests
         import urllib3.exceptions
 
+        # One that has answered before is lost, which is no reason to skip a lane.
+        lost = FarmError if self.user else kind
         # The SDK buries this error, and leaks the socket.
         with socket.socket(socket.AF_UNIX) as probe:
             if number := probe.connect_ex(self.path):
-                raise kind(f"{failure}: {os.strerror(number)}")
+                raise lost(f"{failure}: {os.strerror(number)}")
         try:
             with docker.APIClient(f"unix://{self.path}", self.version, timeout) as api:
                 yield api
-        except (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except docker.errors.DockerException as error:
             raise kind(f"{failure}: {getattr(error, 'explanation', None) or error}") from error
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            raise lost(f"{failure}: {error}") from error
 
     def remove(self, container: str) -> None:
         """It may be gone already, or going, or the engine may be."""
         with contextlib.suppress(FarmError), self.client("cannot remove a container") as api:
-            api.remove_container(container, force=True)
+            api.remove_container(container, force=True, v=True)
 
     def sweep(self, older_than: float = _START_SECONDS) -> None:
-        """Remove containers that a killed run made and never started."""
+        """Remove the containers of killed runs: those whose owner is gone, and old ones that are not running."""
         with self.client("the Docker engine cannot list its containers", UnavailableError) as api:
-            idle = api.containers(all=True, filters={"label": LABEL, "status": ["created", "exited", "dead"]})
-        for found in idle:
-            if time.time() - found["Created"] > older_than:
+            ours = api.containers(all=True, filters={"label": LABEL})
+        for found in ours:
+            idle = found["State"] in ("created", "exited", "dead") and time.time() - found["Created"] > older_than
+            if idle or _is_gone(found["Labels"][LABEL]):
                 self.remove(found["Id"])
+
+
+def owner() -> str:
+    """This process: its id, and the namespace in which that holds."""
+    return f"{os.getpid()}@{os.readlink('/proc/self/ns/pid')}"
+
+
+def _is_gone(other: str) -> bool:
+    pid, _, namespace = other.partition("@")
+    if not (pid.isdecimal() and owner().endswith(f"@{namespace}")):
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+_greeted: dict[str, Engine] = {}
 
 
 def connect() -> Engine:
@@ -70,14 +93,15 @@ def connect() -> Engine:
     if not address.startswith("unix://"):
         raise UnavailableError(f"the Docker engine at {address} is not local, so it cannot mount this machine's files")
     path = "/" + address.removeprefix("unix://").lstrip("/")
+    if path in _greeted:
+        return _greeted[path]
     if not os.path.exists(path):
         raise UnavailableError(f"no Docker engine answers at {path}. To get one: sudo apt-get install docker.io")
     if not os.access(path, os.W_OK):
         raise UnavailableError(f"this user may not use {path}. To allow it: sudo usermod -aG docker $USER")
-    return _greet(path)
+    return _greeted.setdefault(path, _greet(path))
 
 
-@functools.cache
 def _greet(path: str) -> Engine:
     with Engine(path).client(f"no Docker engine answers at {path}", UnavailableError, _ANSWER_SECONDS) as api:
         facts, version = api.info(), api.api_version

@@ -3,15 +3,17 @@
 import marshal
 import os
 import selectors
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from portfarm.errors import FarmError
 from portfarm.executors import warden
 from portfarm.executors.base import Command
-from portfarm.executors.session import GRACE_SECONDS, STDERR, STDOUT, Output, Tether, recording
+from portfarm.executors.session import GRACE_SECONDS, STDERR, STDOUT, Output, Tether, check_room, recording
 from portfarm.model.observation import Completion
 
 LAUNCHER = ("/bin/sh", "-c", 'ulimit -c 0; exec "$@"', "portfarm")
@@ -49,13 +51,24 @@ def supervise(
             finally:
                 tether.cut()
                 process.wait()
+                if process.returncode:
+                    _end_session(process.pid)
         tether.check()
+        check_room(command, output, scratch)
         if process.returncode:
             raise FarmError(f"the process that watched {command.argv[0]} ended with status {process.returncode}")
         exit_code, seconds, reason = marshal.loads((scratch / warden.REPORT).read_bytes())
         if reason == "processes":
             output.write(STDERR, f"portfarm: stopped for having over {limits.processes} processes\n".encode())
     return Completion(exit_code, seconds, reason == "time", output.flooded, reason == "memory")
+
+
+def _end_session(leader: int) -> None:
+    """What a warden that was killed had started."""
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+        with suppress(OSError):
+            if os.getsid(pid) == leader:
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
 
 
 def _drain(process: subprocess.Popen[bytes], output: Output, tether: Tether) -> None:

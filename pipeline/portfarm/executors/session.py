@@ -1,5 +1,6 @@
 """What every executor needs around a command: its variables, a home for its output, and a tie to Portfarm's life."""
 
+import os
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,10 @@ GRACE_SECONDS = 2.0
 """Between SIGTERM and SIGKILL."""
 
 STDOUT, STDERR = 1, 2
+
+NO_SPACE = "No space left on device"
+_FULL_BYTES = 1 << 20
+_TIGHT_BYTES = 4 << 30
 
 
 def variables(toolchain: Mapping[str, str], devices: Mapping[str, str], command: Command) -> dict[str, str]:
@@ -37,6 +42,7 @@ class Output:
     def __init__(self, stdout: BinaryIO, stderr: BinaryIO, limit: int) -> None:
         self._files = {STDOUT: stdout, STDERR: stderr}
         self._room = limit
+        self.complained_of_space = False
 
     @property
     def flooded(self) -> bool:
@@ -47,6 +53,7 @@ class Output:
             self._files[stream].write(data[: self._room])
             self._files[stream].flush()
             self._room -= len(data)
+            self.complained_of_space |= NO_SPACE.encode() in data
 
 
 @contextmanager
@@ -61,6 +68,19 @@ def recording(command: Command) -> Iterator[Output]:
             yield Output(files[0], files[-1], command.limits.output_bytes)
     except OSError as error:
         raise FarmError(f"cannot run {command.argv[0]} with its output in {command.stdout}: {error}") from error
+
+
+def check_room(command: Command, output: Output, *own: Path) -> None:
+    """Raise FarmError if `command` may have met a full disk, whatever it exited with: few programs check their writes.
+
+    A compiler that does check deletes what it had written, so its word counts on a disk that is only nearly full.
+    """
+    for folder in (*own, *(mount.host for mount in command.mounts if mount.writable)):
+        disk = os.statvfs(folder)
+        free = (disk.f_bavail if os.geteuid() else disk.f_bfree) * disk.f_frsize
+        short = free < (_TIGHT_BYTES if output.complained_of_space else _FULL_BYTES)
+        if (disk.f_blocks and short) or (disk.f_files and not disk.f_favail):
+            raise FarmError(f"{NO_SPACE} that holds {folder}. TMPDIR can name another place for scratch folders")
 
 
 class Tether:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from portfarm import log, records
+from portfarm.archives import ArchiveError, unpack_tar
 from portfarm.build import bare, systems
 from portfarm.build.operators import with_driver
 from portfarm.convert.port import Converted, convert, patch
@@ -76,9 +77,8 @@ def recall(port: Path, pristine: Path) -> Handed:
         raise UsageError(f"{port} is not a tree that `portfarm port` wrote")
     handed = records.load(Handed, port / MEMORY / _RECORD, _VERSION)
     try:
-        with tarfile.open(port / MEMORY / _PRISTINE) as archive:
-            archive.extractall(pristine, filter="data")
-    except (OSError, EOFError, tarfile.TarError) as error:
+        unpack_tar(port / MEMORY / _PRISTINE, pristine)
+    except (OSError, ArchiveError) as error:
         raise UsageError(f"{port / MEMORY / _PRISTINE} cannot be read: {error}") from error
     return handed
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from portfarm.errors import UsageError
+from portfarm.errors import UsageError, not_written
 from portfarm.files import digest, slug, write_atomically
 from portfarm.history.entry import Measurements, PortKey, Snapshot, measurements_of, snapshot_of
 from portfarm.model.results import Run
@@ -37,9 +37,10 @@ def append(folder: Path, run: Run) -> None:
             # A bare ZipInfo carries no clock time, so the same run always gives the same bytes.
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
     try:
-        write_atomically(folder / "runs" / f"{start}-{digest(*members.values())[:12]}.zip", packed.getvalue())
+        name = f"{start}-{digest(*members.values())[:12]}.zip"
+        write_atomically(folder / "runs" / name, packed.getvalue(), durable=True)
     except OSError as error:
-        raise UsageError(f"{folder}: the run cannot be recorded there: {error}") from error
+        raise not_written(f"{folder}: the run cannot be recorded there", error) from error
 
 
 def stamp(started: str) -> str:

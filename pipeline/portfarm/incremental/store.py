@@ -21,6 +21,7 @@ from threading import Lock
 from typing import BinaryIO, TypeVar
 
 from portfarm import cache, log, records
+from portfarm.archives import ArchiveError, unpack_tar
 from portfarm.errors import UsageError
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Store:
                     _extract(stream, into)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError, tarfile.TarError) as error:
+        except (OSError, ValueError, ArchiveError) as error:
             log.warn(f"the cache's entry {self.folder / key} is of no use, and will be made again: {error}")
             cache.remove(self.folder / key)
             return None
@@ -158,8 +159,7 @@ def _extract(stream: BinaryIO, into: Path) -> None:
     into.mkdir(parents=True)
     try:
         if stream.peek(1):  # type: ignore[attr-defined]
-            with tarfile.open(fileobj=stream, mode="r:") as archive:
-                archive.extractall(into, filter="tar", numeric_owner=True)
+            unpack_tar(stream, into, outward_links=True)
     except BaseException:
         cache.remove(into)
         raise

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from portfarm.errors import FarmError, ProjectError, UnavailableError
 from portfarm.executors.base import Environment, Mount
-from portfarm.files import digest, entry_digest, file_digest, slug, walk
+from portfarm.files import digest, entry_digest, file_digest, slug, stays_in, walk
 from portfarm.load.downloads import fetch, identity
 from portfarm.model.project import Data
+from portfarm.trust import check_not_kernels
 
 _FOLDER = "data"
 """Of a bundle."""
@@ -30,15 +31,22 @@ def found_here(data: Mapping[str, Data], bundle: Path | None) -> dict[str, Data]
 
 
 @contextmanager
-def linked(data: Mapping[str, Data], folder: Path, env: Environment) -> Iterator[tuple[Mount, ...]]:
-    """Link each that this machine has into `folder`, a copy of the source folder, and give the mounts for them."""
+def linked(
+    data: Mapping[str, Data], folder: Path, env: Environment, tree: Path | None = None
+) -> Iterator[tuple[Mount, ...]]:
+    """Link each that this machine has into `folder`, a copy of the source folder, and give the mounts for them.
+
+    `tree` holds `folder`, and is all that commands can change.
+    """
     paths = {place: path for place, each in data.items() if (path := _path(each)).exists()}
+    for path in paths.values():
+        _check(path)
     mounts = {
         place: Mount(path.resolve(), f"/portfarm/data/{slug(place)}/{path.name}") for place, path in paths.items()
     }
     for place, mount in mounts.items():
         link = folder / place
-        if os.path.lexists(link) or not link.parent.resolve().is_relative_to(folder.resolve()):
+        if os.path.lexists(link) or not stays_in(link.parent, tree or folder):
             raise ProjectError(f"the data {place} has no room, as a patch or the build put something else there")
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(env.locate(mount))
@@ -46,7 +54,7 @@ def linked(data: Mapping[str, Data], folder: Path, env: Environment) -> Iterator
         yield tuple(mounts.values())
     finally:
         for link in (folder / place for place in mounts):
-            if link.is_symlink() and link.parent.resolve().is_relative_to(folder.resolve()):
+            if link.is_symlink() and stays_in(link.parent, tree or folder):
                 link.unlink()
 
 
@@ -57,10 +65,14 @@ def stow(data: Mapping[str, Data], bundle: Path) -> None:
             path, copy = _path(each), _stowed(bundle, place)
             copy.parent.mkdir(exist_ok=True)
             try:
-                _entries(path)
+                _check(path)
                 shutil.copytree(path, copy, symlinks=True) if path.is_dir() else shutil.copy(path, copy)
             except OSError as error:
                 raise FarmError(f"the data {place} cannot be put in its bundle: {error}") from error
+
+
+def not_stowed(data: Mapping[str, Data], bundle: Path) -> list[Data]:
+    return [each for place, each in data.items() if not _stowed(bundle, place).exists()]
 
 
 def _stowed(bundle: Path, place: str) -> Path:
@@ -74,29 +86,25 @@ def _path(data: Data) -> Path:
     return data.path.expanduser()
 
 
-def _entries(folder: Path) -> list[Path]:
-    """Only the folder itself is mounted, so no link may lead out of it."""
-    entries = walk(folder)
-    for entry in entries:
-        path = folder / entry
-        if path.is_symlink() and (path.readlink().is_absolute() or not _within(path, folder)):
+@functools.cache
+def _check(data: Path) -> None:
+    """Only the data itself is mounted, so no link may lead out of it. A socket would take calls, read-only or not."""
+    check_not_kernels(data)
+    for path in (data / entry for entry in walk(data)) if data.is_dir() else [data.resolve()]:
+        if path.is_symlink() and (path.readlink().is_absolute() or not stays_in(path, data)):
             raise ProjectError(
                 f"{path} is an absolute link or leads out of its data; name a folder that holds its file"
             )
         if not (path.is_symlink() or path.is_file()):
             raise ProjectError(f"{path} is not a plain file, so it cannot be data")
-    return entries
-
-
-def _within(path: Path, folder: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(folder.resolve())
 
 
 @functools.cache
 def _digest(path: Path) -> str:
     try:
+        _check(path)
         if path.is_file():
             return file_digest(path)
-        return digest(*(f"{entry}\0{entry_digest(path / entry)}" for entry in _entries(path)))
+        return digest(*(f"{entry}\0{entry_digest(path / entry)}" for entry in walk(path)))
     except OSError as error:
         raise FarmError(f"{error.filename}: cannot be read: {error.strerror}") from error

@@ -16,6 +16,8 @@ from portfarm.errors import UsageError
 MAX_BYTES = 8 << 20
 MAX_VALUES = 1_000_000
 MAX_DEPTH = 32
+MAX_TEXT = 256 << 20
+"""Characters, with every alias written out."""
 
 Keys = tuple[str | int, ...]
 
@@ -108,7 +110,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lines: dict[Keys, int] = {(): 1}
-        self.values = 0
+        self.values = self.text = 0
 
     def value(self, node: yaml.Node, keys: Keys) -> object:
         self.values += 1
@@ -119,6 +121,9 @@ class _Reader:
             return [self.value(item, (*keys, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, keys)
+        self.text += len(node.value)
+        if self.text > MAX_TEXT:
+            raise self._error(node, f"has over {MAX_TEXT >> 20} MiB of text once its aliases are written out")
         # A pattern in a word processor's quotes would quietly match nothing.
         if isinstance(node, yaml.ScalarNode) and not node.style and _CURLY.fullmatch(node.value):
             raise self._error(node, f"{node.value} is in curly quotes, which YAML takes for text; type straight ones")
@@ -134,6 +139,7 @@ class _Reader:
             seen[key.value] = key.start_mark.line + 1
         found = {}
         for name, (key, value) in self._entries(node, 0).items():
+            self.text += len(name)
             self.lines[*keys, name] = key.start_mark.line + 1
             found[name] = self.value(value, (*keys, name))
         return found

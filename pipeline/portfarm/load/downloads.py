@@ -7,14 +7,14 @@ import shutil
 import tarfile
 import urllib.error
 import urllib.request
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from portfarm import cache, log
+from portfarm import cache, log, trust
+from portfarm.archives import ArchiveError, unpack_tar, unpack_zip
 from portfarm.errors import FarmError, ProjectError
 from portfarm.files import file_digest, tree_digest
+from portfarm.limits import Tally
 from portfarm.model.project import Download
 
 _FILE, _FILES, _SEAL = "file", "files", "seal"
@@ -23,13 +23,14 @@ _SILENT_SECONDS = 60
 
 def fetch(download: Download) -> Path:
     """The file, or the folder that it unpacks to. Its checksum holds, whatever became of the cache."""
+    trust.check_address(download.url)
     return _fetched(download, cache.root())
 
 
 def add_downloads(downloads: Mapping[str, Download], folder: Path) -> dict[str, str]:
     """Copy each to its place in `folder`, and give what a baseline knows them by."""
     for place, download in sorted(downloads.items()):
-        _copy(fetch(download), folder / place)
+        _copy(fetch(download), folder / place, Tally(_shown(download)))
     return {place: identity(download) for place, download in downloads.items()}
 
 
@@ -85,27 +86,21 @@ def _download(download: Download, file: Path) -> None:
 
 def _unpack(download: Download, archive: Path, entry: Path) -> None:
     files = entry / _FILES
-    files.mkdir()
     try:
-        if tarfile.is_tarfile(archive):
-            with tarfile.open(archive) as tar:
-                tar.extractall(files, filter="data")
-        else:
-            with zipfile.ZipFile(archive) as zipped:
-                for member in zipped.infolist():
-                    path = Path(zipped.extract(member, files))
-                    path.chmod(0o755 if member.is_dir() or member.external_attr >> 16 & 0o100 else 0o644)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, RuntimeError) as error:
+        (unpack_tar if tarfile.is_tarfile(archive) else unpack_zip)(archive, files)
+    except (ArchiveError, EOFError) as error:
         raise ProjectError(f"{_shown(download)} does not unpack as a tar or zip archive: {error}") from error
     (entry / _SEAL).write_text(tree_digest(files))
 
 
-def _copy(source: Path, to: Path, above: tuple[Path, ...] = ()) -> None:
+def _copy(source: Path, to: Path, tally: Tally, above: tuple[Path, ...] = ()) -> None:
     """A source tree holds no links, so each is followed, unless it leads nowhere or back up."""
     if os.path.isfile(source):
+        tally.add(source.stat().st_size)
         to.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(source, to)
     elif os.path.isdir(source) and source.resolve() not in above:
+        tally.enter(source.resolve(), len(above))
         to.mkdir(parents=True, exist_ok=True)
         for child in source.iterdir():
-            _copy(child, to / child.name, (*above, source.resolve()))
+            _copy(child, to / child.name, tally, (*above, source.resolve()))

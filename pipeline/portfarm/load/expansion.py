@@ -14,6 +14,7 @@ from portfarm.spelling import suggest
 
 _Row = Mapping[str, str]
 _VARIABLE = re.compile(r"\\.|\$\$|\$(\w+)|\$\{(\w+)\}", re.ASCII)
+_LONGEST = 128 << 10
 
 
 def cases_of(section: CaseSection) -> Iterator[Case]:
@@ -50,6 +51,10 @@ def _problems(section: CommandSection, optional: frozenset[str] = frozenset()) -
     if sum(math.prod(map(len, axes.values())) for axes in _axes(section)) > MOST_CASES:
         yield ("matrix",), f"has more than {MOST_CASES:,} rows"
     names = dict.fromkeys(name for axes in _axes(section) for name in axes)
+    longest = {name: max(len(value) for axes in _axes(section) for value in axes.get(name, ("",))) for name in names}
+    for key, texts in (("run", commands.values()), ("env", section.env.values())):
+        if any(_length(text, longest) > _LONGEST for text in texts):
+            yield (key,), f"comes to more than {_LONGEST >> 10} KiB, which Linux does not pass on; use a script"
     for name in names:
         if any(name not in axes for axes in _axes(section)):
             yield ("matrix",), f"gives `{name}` in some of its entries and not in others"
@@ -57,6 +62,12 @@ def _problems(section: CommandSection, optional: frozenset[str] = frozenset()) -
         used = [name in _variables(section, command) for command in commands.values()]
         if not all(used) and (any(used) or name not in optional):
             yield ("matrix", name), f"is not used; write ${name} in {'each ' * (len(used) > 1)}`run`, or in `env`"
+
+
+def _length(text: str, values: Mapping[str, int]) -> int:
+    """Once the matrix's values, which have these lengths, are filled in."""
+    uses = (match for match in _VARIABLE.finditer(text) if (match[1] or match[2]) in values)
+    return len(text) + sum(values[match[1] or match[2]] - len(match[0]) for match in uses)
 
 
 def _variables(section: CommandSection, command: str) -> set[str]:

@@ -54,7 +54,7 @@ def read_manifest(path: Path) -> Project:
 
 def _check_version(document: Document) -> None:
     version = str(document.data.get("version")) if isinstance(document.data, dict) else ""
-    if version.isdecimal() and int(version) > VERSION:
+    if version.isdecimal() and float(version) > VERSION:
         raise UsageError(document.problem(("version",), f"this Portfarm reads up to {VERSION}; upgrade Portfarm"))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from portfarm import git, trust
 from portfarm.errors import UsageError
 from portfarm.load.manifest import read_manifest
 from portfarm.model.project import Project, Source
@@ -34,7 +35,7 @@ def _projects_at(path: Path) -> list[Project]:
         return [_project_in(path)]
     children = sorted(child for child in path.iterdir() if child.is_dir() and not child.name.startswith("."))
     if any(map(_manifest_in, children)):
-        return [_project_in(child) for child in children if _manifest_in(child) or _holds_a_build(child)]
+        return [_project_in(child, path) for child in children if _manifest_in(child) or _holds_a_build(child)]
     if not any(path.rglob("*.cu")):
         raise UsageError(f"{path}: has no portfarm.yaml, CMakeLists.txt, Makefile or .cu file")
     return [_project_in(path)]
@@ -53,8 +54,12 @@ def _holds_a_build(folder: Path) -> bool:
     return any((folder / name).is_file() for name in _BUILD_FILES) or any(folder.glob("*.cu"))
 
 
-def _project_in(folder: Path) -> Project:
-    if manifest := _manifest_in(folder):
+def _project_in(folder: Path, named: Path | None = None) -> Project:
+    """`named` is the folder of projects that holds it."""
+    manifest, named = _manifest_in(folder), (named or folder).resolve()
+    for path in filter(None, (folder, manifest)):
+        trust.check_path(path, git.checkout_of(named) or named)
+    if manifest:
         return read_manifest(manifest)
     folder = folder.resolve()
     return Project(folder.name.encode(errors="replace").decode(), folder, Source(folder))

@@ -8,12 +8,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from portfarm import log
 from portfarm.elf import inspect_binary
-from portfarm.files import read_source
+from portfarm.files import read_source, stays_in
 from portfarm.incremental import store
+from portfarm.limits import Tally
 from portfarm.output import is_published
 
 MEMORY = ".portfarm-port"
@@ -58,12 +60,14 @@ def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tup
     include_roots: set[Path] = set()
     includes: set[str] = set()
     build_files = _BuildFiles(folder)
-    pending = [folder]
+    pending, tally = [folder], Tally("the source")
+    walked = {folder}
     while pending:
-        for file in _files_at(pending.pop(), boundary, skip):
+        for file in _files_at(pending.pop(), _Reach(folder, boundary, skip, tally)):
             if file in found:
                 continue
             found[file] = None
+            tally.add(file.stat().st_size)
             reached = []
             text = read_source(file) if is_editable(file) else ""
             returns = returns or _way_back(folder) in text
@@ -76,7 +80,8 @@ def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tup
             for path in map(_normal, reached):
                 if folder.is_relative_to(path):
                     include_roots.add(path)  # As in `-I..`: only what is included from there comes along.
-                elif not path.is_relative_to(folder) and _may_reach(path, folder, boundary):
+                elif path not in walked and not path.is_relative_to(folder) and _may_reach(path, folder, boundary):
+                    walked.add(path)
                     pending.append(path)
         if not pending:
             candidates = {_normal(root / name) for root in include_roots for name in includes}
@@ -145,7 +150,7 @@ def _normal(path: Path) -> Path:
 
 
 def _may_reach(path: Path, folder: Path, boundary: Path) -> bool:
-    if not (os.path.exists(path) and path.is_relative_to(boundary) and path.resolve().is_relative_to(boundary)):
+    if not (os.path.exists(path) and path.is_relative_to(boundary) and stays_in(path, boundary)):
         return False
     shared = Path(os.path.commonpath([path, folder]))
     return not any(part.startswith(".") for part in path.relative_to(shared).parts)
@@ -155,21 +160,48 @@ def is_build_file(file: Path) -> bool:
     return _BUILD_FILE.fullmatch(file.name) is not None
 
 
-def _files_at(path: Path, boundary: Path, skip: Collection[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links are followed, as far as `boundary`."""
-    if path in skip or is_published(path) or not os.path.exists(path):
+@dataclass(frozen=True)
+class _Reach:
+    folder: Path
+    boundary: Path
+    skip: Collection[Path]
+    tally: Tally
+
+    def refusal(self, link: Path) -> str | None:
+        """Why `link` is not followed."""
+        if not stays_in(link, self.boundary):
+            return f"it links outside {self.boundary}"
+        real = link.resolve()
+        if ".git" in real.relative_to(self.boundary).parts:
+            return None if "/.git/annex/objects/" in str(real) else "it links into git's own folder"
+        if real.is_relative_to(self.folder):
+            return None
+        if link.readlink().is_absolute() and not (self.boundary / ".git").exists():
+            return f"it is an absolute link out of {self.folder}, which is in no git checkout"
+        return None if _may_reach(real, self.folder, self.boundary) else "it links to a hidden file outside the project"
+
+
+def _files_at(path: Path, reach: _Reach, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Links are followed, as far as the boundary."""
+    if path in reach.skip or is_published(path) or not os.path.exists(path):
         return
-    real = path.resolve()
-    if not real.is_relative_to(boundary):
-        log.warn(f"{path} is left out: it links outside {boundary}")
+    here = above[-1] / path.name if above else path
+    is_link = here.is_symlink()
+    real = here.resolve() if is_link or not above else here
+    if is_link and (refusal := reach.refusal(here)):
+        log.warn(f"{path} is left out: {refusal}")
     elif path.is_file():
         if not _is_build_product(real):
             yield path
-    elif (
-        path.is_dir() and not any(seen.is_relative_to(real) for seen in above) and not (above and is_tool_folder(path))
-    ):
+    elif path.is_dir() and not _leads_back(real, above) and not (above and is_tool_folder(path)):
+        reach.tally.enter(real, len(above))
         for child in sorted(path.iterdir()):
-            yield from _files_at(child, boundary, skip, (*above, real))
+            yield from _files_at(child, reach, (*above, real))
+
+
+def _leads_back(folder: Path, above: tuple[Path, ...]) -> bool:
+    start = os.path.join(folder, "")
+    return any(f"{seen}/".startswith(start) for seen in above)
 
 
 def is_tool_folder(folder: Path) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from portfarm import baseline, git
+from portfarm import baseline, git, trust
 from portfarm.errors import ProjectError, UsageError
 from portfarm.files import file_digest
 from portfarm.lanes import BASELINE
@@ -38,10 +38,11 @@ class Snapshot:
 
 
 def take_snapshot(project: Project, scratch: Path) -> Snapshot:
+    trust.check_project(project)
     source = project.source
     if source.path:
         folder, checkout = source.path, git.checkout_of(source.path)
-        boundary = boundary_of(folder, checkout)
+        boundary = trust.home_of(project, folder) if trust.withheld() else boundary_of(folder, checkout)
     else:
         folder = boundary = scratch.resolve() / "clone"
         checkout = None

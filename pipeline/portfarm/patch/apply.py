@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from portfarm.errors import ProjectError
-from portfarm.files import read_source, write_source
+from portfarm.files import read_source, stays_in, write_source
 from portfarm.patch.parse import FilePatch, Hunk, read_patch
 
 _MAX_FUZZ = 3
@@ -18,7 +18,7 @@ def apply_patches(patches: Sequence[Path], folder: Path, root: Path) -> None:
         for change in read_patch(patch):
             name, path = _target(change, folder)
             where = f"{patch.name}: {name}"
-            if not path.resolve().is_relative_to(root.resolve()):
+            if not stays_in(path, root):
                 raise ProjectError(f"{where}: lies outside the project")
             if path.is_file() != (change.old is not None):
                 raise ProjectError(f"{where}: {'no such file' if change.old else 'is to be created, but exists'}")

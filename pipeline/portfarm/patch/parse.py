@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from portfarm.errors import ProjectError
+from portfarm.limits import check_text
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_HUNK = re.compile(r"@@ -(\d{1,18})(?:,(\d{1,18}))? \+\d+(?:,(\d{1,18}))? @@")
 _UNSUPPORTED = ("GIT binary patch", "Binary files ", "rename from ", "copy from ")
 
 
@@ -31,6 +32,7 @@ class FilePatch:
 
 
 def read_patch(path: Path) -> list[FilePatch]:
+    check_text(path, path.name)
     data = path.read_bytes()
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell redirects it.
         data = data.decode("utf-16", errors="replace").encode()
@@ -46,7 +48,10 @@ def read_patch(path: Path) -> list[FilePatch]:
                 f"{path.name}:{at + 1}: only changes to text apply; write it with `git diff --no-renames`"
             )
         if lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ "):
-            files.append((_name(lines[at]), _name(lines[at + 1]), []))
+            try:
+                files.append((_name(lines[at]), _name(lines[at + 1]), []))
+            except ValueError as error:
+                raise ProjectError(f"{path.name}:{at + 1}: this file's name is damaged") from error
             at += 2
         elif files and lines[at].startswith("@@"):
             hunk, at = _hunk(lines, at, path)
@@ -63,6 +68,8 @@ def _name(line: str) -> str | None:
     if name.startswith('"'):  # git quotes a name that is not ASCII.
         escaped = name[1:-1].encode(errors="surrogateescape")
         name = escaped.decode("unicode_escape").encode("latin-1").decode(errors="surrogateescape")
+    if "\0" in name:
+        raise ValueError(name)
     return None if name == "/dev/null" else name
 
 

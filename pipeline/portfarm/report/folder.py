@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from portfarm import records
-from portfarm.errors import UsageError
+from portfarm.errors import not_written
 from portfarm.files import write_atomically
 from portfarm.model.results import SCHEMA_VERSION, Run
 from portfarm.report import html, junit, markdown, nightly
@@ -38,4 +38,4 @@ def _write(run: Run, out: Path, past: nightly.Nightly | None) -> None:
         write_atomically(out / SUMMARY, markdown.render(overview, past))
         write_atomically(out / "index.html", html.render(overview, evidence, past))
     except OSError as error:
-        raise UsageError(f"{out}: the report cannot be written there: {error}") from error
+        raise not_written(f"{out}: the report cannot be written there", error) from error

@@ -18,9 +18,10 @@ from portfarm.devices.base import NO_DEBUGGER, TRACE_VARIABLE, Peaks
 from portfarm.devices.leases import lease
 from portfarm.errors import FarmError, ProjectError
 from portfarm.executors.base import Command, DeviceAccess, Limits, Mount, with_variables
-from portfarm.files import read_excerpt
+from portfarm.files import own_file, read_excerpt
 from portfarm.gate import sample_from_kernels, sample_from_output
 from portfarm.lanes import Hardware
+from portfarm.limits import TREE_BYTES, settle
 from portfarm.load.data import linked
 from portfarm.model.checks import CHECKS_VARIABLE, COPIES_VARIABLE
 from portfarm.model.machine import Card
@@ -69,10 +70,12 @@ class Bench:
             for number, name in enumerate(case.files):
                 # A file of that name that came with the source is not an output.
                 written = _stamp(cwd / name) not in (None, before[name])
-                if written and (cwd / name).resolve().is_relative_to(desk.tree.host):
+                if written and own_file(cwd / name, desk.tree.host):
+                    if (cwd / name).stat().st_size > TREE_BYTES:
+                        raise ProjectError(f"its output {name} is over the limit of {TREE_BYTES >> 30} GiB")
                     outputs[name] = Path(shutil.copyfile(cwd / name, into / f"{number}{Path(name).suffix}"))
             kept = desk.work.host / _COPIES
-            copies = Path(shutil.move(kept, into / _COPIES)) if kept.is_file() and not kept.is_symlink() else None
+            copies = Path(shutil.move(kept, into / _COPIES)) if kept.is_file() else None
         crashed = completion.exit_code in _CRASHES or bool(trace.faults)
         backtrace = self._backtrace(case, into) if crashed else None
         info = self.station.env.info
@@ -167,7 +170,7 @@ class Bench:
             shutil.copytree(self.station.folder / TREE, scratch / TREE, symlinks=True)
             (scratch / "work").mkdir()
             bundle = self.station.bundle
-            with linked(bundle.data, scratch / TREE / bundle.source_folder, self.station.env) as data:
+            with linked(bundle.data, scratch / TREE / bundle.source_folder, self.station.env, scratch / TREE) as data:
                 yield _Desk(
                     Mount(scratch / TREE, TREE_INSIDE, writable=True),
                     Mount(scratch / "work", "/portfarm/work", writable=True),
@@ -236,7 +239,9 @@ class Bench:
             limits=Limits(seconds=what.timeout or self.timeout),
             devices=self._hardware.driver.access(self.cards) if self.cards else DeviceAccess(),
         )
-        return env.run(with_variables(with_variables(command, what.env), self.station.bundle.options.env))
+        done = env.run(with_variables(with_variables(command, what.env), self.station.bundle.options.env))
+        settle(desk.work.host, "what it left beside its trace", links=False)
+        return done
 
 
 @contextmanager
@@ -265,4 +270,4 @@ def _check_health(hardware: Hardware, cards: tuple[Card, ...]) -> None:
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if os.path.isfile(path) else None

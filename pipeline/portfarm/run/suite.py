@@ -55,6 +55,7 @@ def _through_pytest(plan: Plan, *more: str) -> tuple[Item, ...]:
 def _arguments(plan: Plan) -> Iterator[str]:
     suites = resources.folder("suites")
     yield from (str(suites), "-c", str(suites / "pytest.ini"), f"--portfarm-plan={plan.scratch / 'plan.json'}")
+    yield f"--portfarm-parent={os.getpid()}"
     if plan.options.keyword:
         yield f"-k={plan.options.keyword}"
     if (workers := min(plan.options.jobs, len(plan.items))) > 1:

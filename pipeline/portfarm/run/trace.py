@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from portfarm.devices.timeline import demangle
+from portfarm.limits import check_text
 from portfarm.model.observation import Trace
 
 _MOST = 20
@@ -17,8 +19,7 @@ def read_trace(path: Path) -> Trace:
     faults: list[str] = []
     gaps: list[str] = []
     warnings: list[str] = []
-    lines = path.read_text(errors="replace").splitlines() if path.is_file() and not path.is_symlink() else []
-    for line in lines:
+    for line in _lines(path):
         try:
             event = json.loads(line)
             match event["event"]:
@@ -38,9 +39,16 @@ def read_trace(path: Path) -> Trace:
                     pass
                 case _:
                     gaps.append(_describe(event))
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             gaps.append(f"the launch trace is damaged: {line[:200]}")
     return Trace(_few(devices), dict(launches), _few(ignored), _few(faults), _few(gaps), _few(warnings))
+
+
+def _lines(path: Path) -> Iterator[str]:
+    if path.is_file() and not path.is_symlink():
+        check_text(path, "its launch trace")
+        with path.open(errors="replace") as stream:
+            yield from (line.removesuffix("\n") for line in stream)
 
 
 def _describe(event: dict[str, str]) -> str:

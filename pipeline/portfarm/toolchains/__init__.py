@@ -1,14 +1,16 @@
 """Compilers, ready to use under an executor, and fetched into the user's cache when first needed."""
 
 import contextlib
+import functools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from portfarm import log
-from portfarm.errors import UnavailableError, UsageError
+from portfarm import log, trust
+from portfarm.errors import FarmError, UnavailableError, UsageError
 from portfarm.executors.base import Environment
+from portfarm.executors.session import NO_SPACE
 from portfarm.model.machine import ToolchainInfo
 from portfarm.model.project import LaneOptions
 from portfarm.toolchains import provision
@@ -25,6 +27,7 @@ __all__ = [
     "missing_libraries",
     "noting_openings",
     "open_environment",
+    "prospects",
     "survey",
 ]
 
@@ -91,40 +94,53 @@ def open_environment(
 
 
 def _open(request: Request, executor: str) -> Environment:
-    if executor == "auto":
-        executor = os.environ.get("PORTFARM_EXECUTOR") or "auto"
-    if executor not in ("auto", *EXECUTORS):
-        raise UsageError(f"there is no executor {executor!r}; choose from auto, {', '.join(EXECUTORS)}")
+    executor = _named(executor)
     reasons: dict[str, str] = {}
+    if request.image:
+        trust.check_address(request.image)
     if request.image and executor == "auto":
         executor = "docker"
         reasons["host"] = f"where Portfarm itself runs in {request.image}, pass --executor host"
     failure = None
-    for name, plan in _plans(request, EXECUTORS if executor == "auto" else (executor,), reasons):
-        if executor == "auto" and name != "host" and not _worthwhile(plan, request):
-            continue
+    plans = _plans(request, EXECUTORS if executor == "auto" else (executor,), reasons)
+    for name, plan in _in_turn(plans, request, executor):
         if failure:
             log.warn(f"trying the {name} executor{', which isolates nothing,' * (name == 'host')} as {failure}")
+        elif name == "host":
+            _warn_of_host()
         try:
             return plan.open()
         except UnavailableError as error:
+            if NO_SPACE.lower() in str(error).lower():  # As a skip it would leave the run green.
+                raise FarmError(str(error)) from error
             failure = reasons[name] = str(error)
     lines = [f"  {name}: {reason}" for name, reason in reasons.items()]
     raise UnavailableError("\n".join([f"the toolchain {request.toolchain.name} is not available:", *lines]))
 
 
-def survey(toolchain: str) -> dict[str, str | None]:
-    """By executor: None if it serves `toolchain` here or could be made to, or else why not. Fetches nothing."""
+@dataclass(frozen=True)
+class Prospects:
+    problems: dict[str, str | None]
+    """By executor: None if it serves the toolchain here or could be made to, or else why not."""
+    first: str | None
+    """The executor that a run would try first."""
+
+
+def prospects(toolchain: str) -> Prospects:
+    """What `open_environment` would find. Fetches nothing."""
+    request = Request(_lookup(toolchain))
     reasons: dict[str, str] = {}
-    list(_plans(Request(_lookup(toolchain)), EXECUTORS, reasons))
-    return {name: reasons.get(name) for name in EXECUTORS}
+    plans = list(_plans(request, EXECUTORS, reasons))
+    first = next((name for name, _ in _in_turn(plans, request, _named("auto"))), None)
+    return Prospects({name: reasons.get(name) for name in EXECUTORS}, first)
+
+
+def survey(toolchain: str) -> dict[str, str | None]:
+    return prospects(toolchain).problems
 
 
 def first_choice(toolchain: str) -> str | None:
-    """The executor that `auto` would try first. Fetches nothing."""
-    request = Request(_lookup(toolchain))
-    plans = _plans(request, EXECUTORS, {})
-    return next((name for name, plan in plans if name == "host" or _worthwhile(plan, request)), None)
+    return prospects(toolchain).first
 
 
 def missing_libraries(toolchain: str, libraries: Sequence[str]) -> tuple[str, ...]:
@@ -139,6 +155,19 @@ def _lookup(name: str) -> Toolchain:
     return TOOLCHAINS[name]
 
 
+def _named(executor: str) -> str:
+    if executor == "auto":
+        executor = os.environ.get("PORTFARM_EXECUTOR") or "auto"
+    if executor not in ("auto", *EXECUTORS):
+        raise UsageError(f"there is no executor {executor!r}; choose from auto, {', '.join(EXECUTORS)}")
+    return executor
+
+
+@functools.cache
+def _warn_of_host() -> None:
+    log.warn("the host executor isolates nothing: a project's commands can do whatever you can")
+
+
 def _plans(request: Request, executors: Sequence[str], reasons: dict[str, str]) -> Iterator[tuple[str, Plan]]:
     for name in executors:
         try:
@@ -147,8 +176,17 @@ def _plans(request: Request, executors: Sequence[str], reasons: dict[str, str]) 
             reasons[name] = str(error)
 
 
+def _in_turn(plans: Iterable[tuple[str, Plan]], request: Request, executor: str) -> Iterator[tuple[str, Plan]]:
+    """Those that `executor` tries."""
+    for name, plan in plans:
+        if name == executor or (executor == "auto" and (name == "host" or _worthwhile(plan, request))):
+            yield name, plan
+
+
 def _worthwhile(plan: Plan, request: Request) -> bool:
     """A machine that has the compiler is most often a job's own container, where no package would bring isolation."""
+    if trust.withheld():
+        return True
     if request.run_only:
         return plan.cached and not plan.installs
     if plan.installs:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from portfarm import cache, log
+from portfarm import cache, log, trust
 from portfarm.errors import UnavailableError
 from portfarm.executors import container, sandbox
 from portfarm.executors.base import Command, Environment
@@ -122,6 +122,8 @@ def plan_sandbox(request: Request) -> Plan:
 
 def plan_host(request: Request) -> Plan:
     toolchain = request.toolchain
+    if trust.withheld():
+        raise UnavailableError(f"it isolates nothing, and {trust.VARIABLE} is set")
     try:
         found = toolchain.find()
     except UnavailableError:

@@ -6,6 +6,7 @@ Each process appends to a file of its own: the number of words, its folder, and 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -24,10 +25,13 @@ def note(line: CommandLine) -> None:
 
 def calls(folder: Path, locate: Callable[[str], Path]) -> Iterator[tuple[str, CommandLine]]:
     """Each call's folder and command line. `locate` finds an options file by the path that the build knew."""
-    for file in sorted(folder.glob("*")):
+    for file in sorted(filter(Path.is_file, folder.glob("*"))):
         fields = iter(os.fsdecode(file.read_bytes()).split("\0"))
         while (count := next(fields, "")).isdecimal():
             cwd, words = next(fields, ""), list(islice(fields, int(count)))
-            words = [f"@{locate(os.path.join(cwd, word[1:]))}" if word[:1] == "@" else word for word in words]
             with suppress(OptionError):
-                yield cwd, parse(words)
+                yield cwd, parse(words, partial(_located, locate, cwd))
+
+
+def _located(locate: Callable[[str], Path], cwd: str, name: str) -> Path:
+    return locate(os.path.join(cwd, name))

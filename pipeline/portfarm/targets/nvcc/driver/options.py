@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,11 +78,12 @@ class CommandLine:
         return (self.values(name) or [default])[-1]
 
 
-def parse(words: Sequence[str]) -> CommandLine:
-    return CommandLine(tuple(_options(words, depth=0)))
+def parse(words: Sequence[str], locate: Callable[[str], Path] = Path) -> CommandLine:
+    """`locate` finds an options file by its name."""
+    return CommandLine(tuple(_options(words, locate, depth=0)))
 
 
-def _options(words: Sequence[str], depth: int) -> Iterator[Option]:
+def _options(words: Sequence[str], locate: Callable[[str], Path], depth: int) -> Iterator[Option]:
     remaining = iter(words)
     for word in remaining:
         option = _option(word, remaining)
@@ -93,10 +94,10 @@ def _options(words: Sequence[str], depth: int) -> Iterator[Option]:
             raise OptionError(f"the options file {option.values[0]} includes itself")
         for name in option.values:
             try:
-                inner = shlex.split(Path(name).read_text(errors="surrogateescape"))
+                inner = shlex.split(locate(name).read_text(errors="surrogateescape"))
             except (OSError, ValueError) as error:
                 raise OptionError(f"cannot read the options file {name}: {error}") from error
-            yield from _options(inner, depth + 1)
+            yield from _options(inner, locate, depth + 1)
 
 
 def _option(word: str, remaining: Iterator[str]) -> Option:
