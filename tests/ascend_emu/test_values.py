@@ -1,13 +1,10 @@
 """The model of Ascend C computes what the chip's documents say, faults on no correct kernel, and counts its work."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from support.ascend import AscendWorkbench
-
-PROGRAMS = Path(__file__).with_name("programs")
+from support.ascend import PROGRAMS, AscendWorkbench
 
 
 @pytest.fixture(scope="module")

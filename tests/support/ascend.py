@@ -9,6 +9,8 @@ from portfarm.targets.ascend import model
 from support.emulated import Workbench
 from support.shell import Ran, sh
 
+PROGRAMS = Path(__file__).parents[1] / "ascend_emu" / "programs"
+
 
 class AscendWorkbench(Workbench):
     """A folder in which `bisheng` builds for the model. `run` gives the exit code, the output and the trace."""

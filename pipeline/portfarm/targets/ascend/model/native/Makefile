@@ -4,6 +4,7 @@
 LLVM := $(shell hipconfig --hipclangpath)
 CXX := $(LLVM)/clang++
 CXXFLAGS := -std=c++20 -fPIC -Wall -Wextra -Werror
+COMPILE := $(CXX) $(CXXFLAGS) -O2 -fno-strict-aliasing -fno-math-errno -ffp-contract=off -I. -Itoolkit/include
 OBJECTS := $(patsubst native/%.cpp,%.o,$(filter-out native/plugin.cpp,$(wildcard native/*.cpp)))
 # CANN's other libraries that projects link. All that the model has of them is in libascendcl.
 OTHERS := acl_rt runtime ascendc_runtime tiling_api platform register graph_base ascendalog unified_dlog c_sec
@@ -22,5 +23,8 @@ made/lib64/libascendcl.so: $(OBJECTS)
 	mkdir -p $(@D)
 	$(CXX) -shared -Wl,-soname,libascendcl.so,-Bsymbolic-functions,-z,defs,-z,nodelete $^ -o $@
 
-%.o: native/%.cpp $(wildcard native/*.h) toolkit/include/portfarm/calls.h toolkit/include/acl/acl.h
-	$(CXX) $(CXXFLAGS) -O2 -fno-strict-aliasing -fno-math-errno -ffp-contract=off -I. -Itoolkit/include -c $< -o $@
+%.o: native/%.cpp shared.pch
+	$(COMPILE) -include-pch shared.pch -c $< -o $@
+
+shared.pch: native/memory.h
+	$(COMPILE) -x c++-header $< -o $@

@@ -19,11 +19,6 @@ const char* checked(const Transfer& transfer, Type type) {
   return name;
 }
 
-void requireAligned(const char* name, const void* address, Type type) {
-  if (reinterpret_cast<uintptr_t>(address) % sizeOf(type) == 0) return;
-  fault("alignment", "%s needs an address of global memory that is aligned to its %s", name, nameOf(type));
-}
-
 template <class Wide>
 void combine(Atomic kind, Type type, uint8_t* to, const uint8_t* from, size_t count) {
   std::vector<Wide> a(count), b(count);
@@ -47,6 +42,25 @@ void* accessLocal(uint32_t at, uint64_t size, bool write, bool synchronised) {
 }
 
 }  // namespace
+
+void requireAligned(const char* name, const void* address, Type type) {
+  if (reinterpret_cast<uintptr_t>(address) % sizeOf(type) == 0) return;
+  fault("alignment", "%s needs an address of global memory that is aligned to its %s", name, nameOf(type));
+}
+
+void storeGlobal(const char* name, Pipe pipe, Place place, const uint8_t* bytes, uint64_t size, Atomic atomic,
+                 Type type) {
+  useGlobal(name, pipe, place, size, bytes, atomic != Atomic::kNone);
+  core->work.bytesWritten += size;
+  if (atomic == Atomic::kNone) {
+    memcpy(place.bytes(), bytes, size);
+    memset(place.defined(), 1, size);
+  } else if (!place.isDefined(size)) {
+    fault("uninitialised", "an atomic copy combines with global memory that nothing wrote");
+  } else {
+    (isFloating(type) ? combine<float> : combine<int64_t>)(atomic, type, place.bytes(), bytes, size / sizeOf(type));
+  }
+}
 
 uint64_t roundedDown(uint64_t bytes) {
   if (bytes % kBlockBytes) {
@@ -110,18 +124,8 @@ void copyOut(void* to, const Local& from, const Transfer& transfer) {
         locateGlobal(name, static_cast<char*>(to) + block * (length + transfer.globalGap), length, true);
     self.use(name, kCopyOut, false, at, length);
     self.requireDefined("a copy to global memory carries", at, length, sizeOf(from.type));
-    useGlobal(name, kCopyOut, place, length, self.bytes + at, atomic);
-    if (!atomic) {
-      memcpy(place.bytes(), self.bytes + at, length);
-      memset(place.defined(), 1, length);
-    } else if (!place.isDefined(length)) {
-      fault("uninitialised", "an atomic copy combines with global memory that nothing wrote");
-    } else {
-      (isFloating(from.type) ? combine<float> : combine<int64_t>)(self.atomic, from.type, place.bytes(),
-                                                                  self.bytes + at, length / sizeOf(from.type));
-    }
+    storeGlobal(name, kCopyOut, place, self.bytes + at, length, self.atomic, from.type);
   }
-  self.work.bytesWritten += transfer.blocks * length;
 }
 
 void copyWithin(const Local& to, const Local& from, uint32_t blocks, uint32_t length, uint32_t fromGap,

@@ -44,6 +44,11 @@ uint32_t Core::issue(Pipe pipe) {
   return ++issued[pipe];
 }
 
+void Core::follow(Pipe pipe, Pipe other) {
+  learn(known[pipe], known[other]);
+  known[pipe][other] = issued[other];
+}
+
 bool Core::isAfter(Pipe pipe, Pipe other, uint32_t tick, bool waits) {
   if (other == kScalar || (other == pipe && pipe != kCopyIn && pipe != kCopyOut)) return true;
   if (waits) known[pipe][other] = std::max(known[pipe][other], tick);

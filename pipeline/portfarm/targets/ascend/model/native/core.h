@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "matmul.h"
 #include "numbers.h"
 #include "report.h"
 
@@ -65,6 +66,9 @@ struct CoreState {
   std::vector<Queue> queues;
   size_t firstBuffer = 0, firstQueue = 0;  // Those before belong to pipes that were reset.
 
+  std::vector<Matmul> matmuls;
+  void* workspace = nullptr;  // The system's.
+
   Clock issued = {};
   std::array<Clock, kPipes> known = {};
   Flag flags[kPipes][kPipes][kEvents];
@@ -83,6 +87,8 @@ struct Core : CoreState {
 
   std::string name() const;
   uint32_t issue(Pipe pipe);
+  // Makes `pipe` wait for all that `other` has been given.
+  void follow(Pipe pipe, Pipe other);
   // Whether instruction `tick` of `other` is sure to be over before `pipe` goes on. The scalar pipe waits if it may.
   bool isAfter(Pipe pipe, Pipe other, uint32_t tick, bool waits = false);
   // Faults unless the tensor is live, aligned and holds `size` bytes from `offset`. Gives their address.

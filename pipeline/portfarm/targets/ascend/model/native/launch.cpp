@@ -112,6 +112,17 @@ int64_t subBlockIndex() { return running().subBlock; }
 int64_t subBlockCount() { return running().cube ? 1 : launch.vectors; }
 bool onCubeCore() { return running().cube; }
 
+void* systemWorkspace() { return running().workspace; }
+
+void setWorkspace(void* workspace) {
+  if (!running().workspace) core->workspace = workspace;
+}
+
+void* userWorkspace(void* whole) {
+  char* start = static_cast<char*>(running().workspace ? core->workspace : whole);
+  return start ? start + kSystemWorkspaceBytes : nullptr;
+}
+
 void syncAll(bool vectorsOnly) {
   if (running().cube && vectorsOnly) return;
   if (launch.blocks > physicalBlocks()) {
@@ -152,6 +163,12 @@ extern "C" int portfarm_ascend_launch_status() { return launchStatus; }
 
 extern "C" void portfarm_ascend_configure(uint32_t blocks, uint64_t second, void* stream) {
   requests.push_back({blocks, second, stream});
+}
+
+// Gives what the kernel sees in place of its argument.
+extern "C" void* portfarm_ascend_workspace(void* workspace) {
+  setWorkspace(workspace);
+  return userWorkspace(workspace);
 }
 
 extern "C" void portfarm_ascend_cores(int, int, bool) {}

@@ -61,6 +61,12 @@ uintptr_t localWindows();
 // A write gives the bytes that it is about to store, as cores may agree on them.
 void useGlobal(const char* name, Pipe pipe, Place place, uint64_t size, const uint8_t* written, bool atomic = false,
                bool waits = false);
+// Notes the write as useGlobal does, and makes it.
+void storeGlobal(const char* name, Pipe pipe, Place place, const uint8_t* bytes, uint64_t size, Atomic atomic,
+                 Type type);
+void requireAligned(const char* name, const void* address, Type type);
+// Where the bytes really are that device code names, be they its own or global.
+extern "C" void* portfarm_ascend_access(void* address, uint64_t size, uint64_t write);
 // Hands the streams what the launch touched.
 void endLaunch(Stream& stream);
 

@@ -44,6 +44,7 @@ class DeviceCode {
     for (auto& [kernel, cores] : kernels_) {
       SmallPtrSet<Function*, 32> seen;
       findCores(*kernel, cores, seen);
+      findWorkspace(*kernel);
       visit(*kernel);
     }
     for (Function* function : reached_) instrument(*function);
@@ -63,6 +64,7 @@ class DeviceCode {
       if (!function || !getConstantStringInfo(entry->getOperand(1), text) || !text.consume_front("ascend.")) continue;
       marked_.insert(function);
       if (text == "kernel" && !function->isDeclaration()) kernels_.insert({function, {}});
+      if (text.consume_front("workspace.")) workspaces_[function] = function->arg_size() - (text.front() - '0');
       if (text == "vector") stated[function] = {0, 1, true};
       if (text == "cube") stated[function] = {1, 0, true};
       if (text.consume_front("mix."))
@@ -87,6 +89,21 @@ class DeviceCode {
           return unsigned(cast<ConstantInt>(call->getArgOperand(index))->getZExtValue());
         };
         cores = {number(0), number(1), number(2) != 0};
+      }
+    }
+  }
+
+  // Clang marks the variable that holds a parameter, and not the parameter.
+  void findWorkspace(Function& kernel) {
+    for (Instruction& instruction : kernel.getEntryBlock()) {
+      auto* mark = dyn_cast<IntrinsicInst>(&instruction);
+      StringRef text;
+      if (!mark || mark->getIntrinsicID() != Intrinsic::var_annotation) continue;
+      if (!getConstantStringInfo(mark->getArgOperand(1), text) || text != "ascend.workspace") continue;
+      for (User* user : mark->getArgOperand(0)->users()) {
+        auto* store = dyn_cast<StoreInst>(user);
+        auto* argument = store ? dyn_cast<Argument>(store->getValueOperand()) : nullptr;
+        if (argument) workspaces_[&kernel] = argument->getArgNo();
       }
     }
   }
@@ -214,9 +231,15 @@ class DeviceCode {
       pack.CreateStore(&argument, pack.CreateStructGEP(packed, arguments, index));
       values.push_back(unpack.CreateLoad(argument.getType(), unpack.CreateStructGEP(packed, entry->getArg(0), index)));
     }
+    Type *pointer = pack.getPtrTy(), *number = pack.getInt32Ty();
+    const auto workspace = workspaces_.find(&kernel);
+    if (workspace != workspaces_.end() && workspace->second < values.size()) {
+      Value*& value = values[workspace->second];
+      const FunctionCallee take = module_.getOrInsertFunction("portfarm_ascend_workspace", pointer, pointer);
+      if (value->getType() == pointer) value = unpack.CreateCall(take, {value});
+    }
     unpack.CreateCall(body, values)->setAttributes(body->getAttributes().removeFnAttributes(context));
     unpack.CreateRetVoid();
-    Type *pointer = pack.getPtrTy(), *number = pack.getInt32Ty();
     pack.CreateCall(module_.getOrInsertFunction("portfarm_ascend_launch", pack.getVoidTy(), pointer, pointer, pointer,
                                                 number, number),
                     {pack.CreateGlobalString(kernel.getName()), entry, arguments, pack.getInt32(cores.cubes),
@@ -241,6 +264,7 @@ class DeviceCode {
   Module& module_;
   IRBuilder<> builder_;
   MapVector<Function*, Cores> kernels_;
+  DenseMap<Function*, unsigned> workspaces_;  // Which parameter is a kernel's.
   SetVector<Function*> reached_;
   SmallPtrSet<Function*, 32> marked_, active_;
   std::set<std::pair<const Function*, unsigned>> refused_;

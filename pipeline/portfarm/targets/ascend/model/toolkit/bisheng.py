@@ -29,7 +29,8 @@ _KERNEL = re.compile(r'extern "C"[^;{}]*?"ascend\.kernel"[^;{}]*?\bvoid\s+(\w+)\
 _PLAIN = re.compile(r"(std::)?(u?int\d+_t|size_t|((un)?signed|char|short|int|long|float|double|bool|half| )+)")
 _LAUNCH_HEADER = '#pragma once\n#include "acl/acl.h"\n#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n'
 _UNKNOWN = re.compile(
-    r"error: (?:no (?:member|type|template) named '(\w+)' in (?:namespace )?'(?:AscendC|matmul|platform_ascendc)\b"
+    r"error: (?:no (?:member|type|template) named '(\w+)' in (?:namespace )?"
+    r"'(?:AscendC|[Mm]atmul|platform_ascendc|optiling)"
     r"|(?:use of undeclared identifier|unknown type name) '((?:acl|ACL_|asc_)\w+)'"
     r"|'((?:acl|aclnn|lib|tiling|adv_api|basic_api|c_api|tensor_api|register|utils)/[\w/]+\.h)' file not found)"
 )

@@ -80,6 +80,9 @@ int64_t subBlockIndex();
 int64_t subBlockCount();
 bool onCubeCore();
 void syncAll(bool vectorsOnly);
+void* systemWorkspace();
+void setWorkspace(void* workspace);
+void* userWorkspace(void* whole);
 
 void openPipe();
 void closePipe();

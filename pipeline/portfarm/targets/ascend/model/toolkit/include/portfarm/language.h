@@ -4,13 +4,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The digit says which parameter, from the end, is the workspace.
+#if defined(HAVE_WORKSPACE) && defined(HAVE_TILING)
+#define __global__ __attribute__((annotate("ascend.kernel"), annotate("ascend.workspace.2")))
+#elif defined(HAVE_WORKSPACE)
+#define __global__ __attribute__((annotate("ascend.kernel"), annotate("ascend.workspace.1")))
+#else
 #define __global__ __attribute__((annotate("ascend.kernel")))
+#endif
 #define __aicore__ __attribute__((annotate("ascend.device")))
 #define __vector__ __attribute__((annotate("ascend.vector")))
 #define __cube__ __attribute__((annotate("ascend.cube")))
 #define __mix__(cubes, vectors) __attribute__((annotate("ascend.mix." #cubes "." #vectors)))
 #define __schedmode__(mode)
-#define __kfc_workspace__
+#define __kfc_workspace__ __attribute__((annotate("ascend.workspace")))
 #define __host__
 #define __gm__
 #define __ubuf__

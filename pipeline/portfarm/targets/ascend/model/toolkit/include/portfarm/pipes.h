@@ -42,6 +42,9 @@ enum class HardEvent : uint8_t {
   MTE2_S = model::between(model::kCopyIn, model::kScalar),
   S_MTE3 = model::between(model::kScalar, model::kCopyOut),
   MTE3_S = model::between(model::kCopyOut, model::kScalar),
+  FIX_S = model::between(model::kCube, model::kScalar),
+  FIX_MTE2 = model::between(model::kCube, model::kCopyIn),
+  MTE2_FIX = model::between(model::kCopyIn, model::kCube),
 };
 
 #define PORTFARM_PIPES(event) model::Pipe(int(event) / model::kPipes), model::Pipe(int(event) % model::kPipes)

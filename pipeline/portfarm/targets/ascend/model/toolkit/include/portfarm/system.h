@@ -42,6 +42,8 @@ constexpr A max(A a, B b) {
   return a < b ? b : a;
 }
 
+inline GM_ADDR GetSysWorkSpacePtr() { return static_cast<GM_ADDR>(portfarm::ascend::systemWorkspace()); }
+
 namespace AscendC {
 
 constexpr int32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, MAX_REPEAT_TIMES = 255;
@@ -69,6 +71,8 @@ inline int64_t GetSubBlockNum() { return model::subBlockCount(); }
 inline int64_t GetTaskRatio() { return model::subBlockCount(); }
 inline int64_t GetTaskRation() { return model::subBlockCount(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+inline void SetSysWorkspace(GM_ADDR workspace) { model::setWorkspace(workspace); }
+inline GM_ADDR GetUserWorkspace(GM_ADDR whole) { return static_cast<GM_ADDR>(model::userWorkspace(whole)); }
 inline void InitSocState() {}
 inline void Trap() { model::trap(); }
 
