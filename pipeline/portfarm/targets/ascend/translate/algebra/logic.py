@@ -1,5 +1,6 @@
 """Conditions, and the choice between two values."""
 
+import math
 from collections.abc import Iterable
 
 from portfarm.targets.ascend.translate.algebra.integers import extreme
@@ -54,6 +55,9 @@ def eq(term: Term) -> Term:
     if term.number is not None:
         return TRUE if term is ZERO else FALSE
     if term.free and (nonnegative(term - 1) or nonnegative(-term - 1)):
+        return FALSE
+    parts = expand(term)
+    if parts.pop((), 0) % math.gcd(*parts.values()):
         return FALSE
     positive = list(expand(term).values())[-1] > 0
     return _on_cases(term, "eq") or make("eq", "bool", (term if positive else -term,))

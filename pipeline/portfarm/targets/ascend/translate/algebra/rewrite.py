@@ -90,6 +90,17 @@ def renamed(term: Term, avoiding: frozenset[Term] = frozenset()) -> Term:
     return make("reduce", term.kind, (substitute(body, fresh), substitute(guard, fresh), *fresh.values()), term.data)
 
 
+def canonical(root: Term) -> Term:
+    """With every reduction `renamed`."""
+
+    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
+        if term.op == "reduce":
+            return renamed(make("reduce", term.kind, map(visit, term.args), term.data))
+        return None if "reduce" in term.ops else term
+
+    return transform(root, step)
+
+
 def given(root: Term, known: Term) -> Term:
     """`root`, less the choices that `known` settles."""
 

@@ -64,7 +64,7 @@ def _pointer_comparison(predicate: str, a: Value, b: Value) -> Term:
 
 
 def _comparison(predicate: str, left: Term, right: Term, kind: Type) -> Term:
-    unsigned = predicate[0] == "u"
+    unsigned = predicate[0] == "u" or (predicate in ("eq", "ne") and left.op == "load" and left.data.element.unsigned)
     a, b = (widened(side, kind, unsigned=unsigned) for side in (left, right))
     if predicate in ("eq", "ne"):
         return eq(a - b) if predicate == "eq" else negate(eq(a - b))

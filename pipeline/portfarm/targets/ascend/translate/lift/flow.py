@@ -172,6 +172,10 @@ class Flow:
                 steps[phi] = after - before
         return {phi: step for phi, step in steps.items() if "carried" not in step.ops}, stored
 
+    def _start(self, entry: _Edge, phi: int) -> Term:
+        value = number(entry.phis[phi])
+        return value if "pick" in value.ops else substitute(value, self._machine.threads.fixed(entry.when))
+
     def _counted(self, entry: _Edge, counter: Term) -> list[_Edge]:
         held = self._placeholders(entry, counter)
         steps, stored = self._survey(entry, held)
@@ -190,7 +194,7 @@ class Flow:
         for phi in held.keys() - steps.keys():
             before, after = number(held[phi]), closing.untouched(number(back.phis[phi]))
             after = given(self._machine.collectives.resolve(after, back.when), back.when)
-            totals[before] = accumulated(number(entry.phis[phi]), before, after, counter, going)
+            totals[before] = accumulated(self._start(entry, phi), before, after, counter, going)
         check_closed(counter, *totals.values())
         closing.close()
         leaving = _merged(ways_out, entry.when)

@@ -12,7 +12,7 @@ from portfarm.targets.ascend.translate.lift import cells
 from portfarm.targets.ascend.translate.lift.collectives import Collectives
 from portfarm.targets.ascend.translate.lift.threads import Threads
 from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
-from portfarm.targets.ascend.translate.lift.writes import Match, Write, match
+from portfarm.targets.ascend.translate.lift.writes import Match, Write, match, own_match
 from portfarm.targets.ascend.translate.result import Place, Refused
 
 
@@ -84,15 +84,10 @@ class Memory:
         return value
 
     def _seen(self, write: Write, at: Pointer, element: Element, known: Term) -> Match | None:
-        own = write.offset is at.offset and set(write.vars) <= set(self.threads.vars)
-        if at.buffer.space == "global":
-            # A read that only may meet another thread's store stays a read. Planning refuses it unless it is safe.
-            found = Match(TRUE, write.guard, write.value) if own else match(write, at.offset)
-            if found is None or given(found.reached, known) is not TRUE:
-                return None
-            if write.fold:
-                raise Refused(f"it reads {at.buffer} after an atomic operation on it")
-        elif (found := match(write, at.offset)) is None:
+        if write.fold:
+            raise Refused(f"it reads {at.buffer} after an atomic operation on it")
+        own = own_match(write, at.offset, self.threads.vars, known) if at.buffer.space == "global" else None
+        if (found := own or match(write, at.offset, known)) is None:
             raise Refused(f"which thread's store to {at.buffer} this read sees cannot be worked out")
         if given(both(found.reached, found.guard), known) is FALSE:
             return None

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from portfarm.targets.ascend.translate.algebra.folds import as_extreme, combine, identity, operands, reduction
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, implies, select, without
-from portfarm.targets.ascend.translate.algebra.rewrite import given, transform
-from portfarm.targets.ascend.translate.algebra.term import TRUE, Term, contains, find
+from portfarm.targets.ascend.translate.algebra.proof import require
+from portfarm.targets.ascend.translate.algebra.rewrite import canonical, given, substitute, transform
+from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, Term, contains, find
 from portfarm.targets.ascend.translate.lift.memory import Iteration, Log, Memory, carried
 from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
 from portfarm.targets.ascend.translate.lift.writes import Write
@@ -40,7 +41,15 @@ def _step(after: Term, before: Term) -> tuple[str | None, Term | None]:
 def accumulated(start: Term, before: Term, after: Term, counter: Term, going: Term) -> Term:
     """The value after the last iteration."""
     op, term = _step(after, before)
-    return start if op is None or term is None else combine(op, start, reduction(op, term, going, (counter,)))
+    if op is None or term is None:
+        return start
+    earlier, runs = (substitute(each, {counter: -ONE}) for each in (term, going))
+    if start.op != "constant" and runs.invariant and canonical(start) is canonical(earlier):
+        # It starts from the first element and loops over the others.
+        require(runs, "a reduction has no first element")
+        term, going = (substitute(each, {counter: counter - 1}) for each in (term, going))
+        start = identity(op, start.kind)
+    return combine(op, start, reduction(op, term, going, (counter,)))
 
 
 class Closing:
@@ -67,8 +76,7 @@ class Closing:
             (buffer, element), offset = term.data[1], self.untouched(term.args[1])
             writes, before = self._inside[buffer], self._before[buffer]
             own = any(write.offset is offset for write in writes)
-            fresh = buffer.space == "global" and not any(isinstance(entry, Write) for entry in before)
-            if all(self._counter in write.offset.free for write in writes) and (own or fresh):
+            if own and all(self._counter in write.offset.free for write in writes):
                 known = both(self._known, self._going)
                 return self._memory.search(before, Pointer(buffer, offset), element, known)
             return term

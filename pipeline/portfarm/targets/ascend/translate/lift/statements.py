@@ -14,7 +14,7 @@ from portfarm.targets.ascend.translate.lift.memory import in_elements
 from portfarm.targets.ascend.translate.lift.recurrences import CARRIED
 from portfarm.targets.ascend.translate.lift.threads import Threads
 from portfarm.targets.ascend.translate.lift.values import Buffer
-from portfarm.targets.ascend.translate.lift.writes import Write, match
+from portfarm.targets.ascend.translate.lift.writes import Write, match, own_match
 from portfarm.targets.ascend.translate.result import Refused
 
 
@@ -26,15 +26,15 @@ class Statement:
     write: Write
 
 
-def _surviving(buffer: Buffer, writes: list[Write]) -> list[Write]:
+def _surviving(buffer: Buffer, writes: list[Write], threads: Threads) -> list[Write]:
     """Less what a later store overwrites, since statements have no order."""
     kept = []
     for index, write in enumerate(writes):
         for later in writes[index + 1 :]:
             if bool(write.fold) != bool(later.fold):
                 raise Refused(f"it both stores to {buffer} and updates it atomically", later.place)
-            found = None if write.fold else match(later, write.offset)
-            if found is None or given(found.reached, write.guard) is not TRUE:
+            found = own_match(later, write.offset, threads.vars, write.guard) or match(later, write.offset, write.guard)
+            if write.fold or found is None or given(found.reached, write.guard) is not TRUE:
                 continue
             overwritten = given(found.guard, write.guard)
             if "load" in overwritten.ops:
@@ -61,7 +61,7 @@ def lift(function: Function, threads: Threads) -> list[Statement]:
     statements = []
     for buffer, log in machine.memory.logs.items():
         writes = [entry for entry in log if isinstance(entry, Write) and buffer.space == "global"]
-        for write in _surviving(buffer, writes):
+        for write in _surviving(buffer, writes, threads):
             assert write.element
             tensor = Tensor(buffer.field, write.element)
             try:

@@ -89,3 +89,9 @@ class Threads:
         for part in filter(self.knows, conjuncts(predicate)):
             mask &= self._array(part)
         return list(np.flatnonzero(mask).tolist())
+
+    def fixed(self, predicate: Term) -> dict[Term, Term]:
+        """The variables that have one value in all the threads for which it can hold."""
+        active = self.active(predicate) if self.shape else []
+        seen = {var: {column[thread] for thread in active} for var, column in self.digits.items()}
+        return {var: integer(values.pop()) for var, values in seen.items() if len(values) == 1}

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from portfarm.targets.ascend.translate.algebra.bounds import bound
 from portfarm.targets.ascend.translate.algebra.data import Element
 from portfarm.targets.ascend.translate.algebra.integers import div
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, eq, ge, less
 from portfarm.targets.ascend.translate.algebra.polynomials import size
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
-from portfarm.targets.ascend.translate.algebra.rewrite import substitute
-from portfarm.targets.ascend.translate.algebra.term import FALSE, ZERO, Term, affine, find, integer, variable
+from portfarm.targets.ascend.translate.algebra.rewrite import given, substitute
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, affine, find, integer, variable
 from portfarm.targets.ascend.translate.result import Place
 
 
@@ -92,12 +93,34 @@ def _in_digits(write: Write) -> Write:
     return write
 
 
-def match(write: Write, offset: Term) -> Match | None:
-    """What `write` left at `offset`, or None where that cannot be told."""
-    write = _in_digits(pinned(write))
-    if (solved := digits(write.offset, write.vars, offset)) is None:
+def _ranged(offset: Term, known: Term) -> dict[Term, Term]:
+    """For each loop's counter that `known` keeps below a constant, a variable with that range."""
+    limits = ((var, bound(part, var)) for part in conjuncts(known) for var in part.free & offset.free)
+    return {
+        var: variable(f"{var.data[0]}'", found.limit)
+        for var, found in limits
+        if var.extent is None and found and found.upper and (found.limit.number or 0) > 0
+    }
+
+
+def match(write: Write, offset: Term, known: Term) -> Match | None:
+    """What `write` left at `offset`, for a reader where `known` holds. None where that cannot be told."""
+    write, ranged = _in_digits(pinned(write)), _ranged(offset, known)
+    if (solved := digits(write.offset, write.vars, substitute(offset, ranged))) is None:
         return None
-    values, reached = solved
+    back = {twin: var for var, twin in ranged.items()}
+    values, reached = {var: substitute(value, back) for var, value in solved[0].items()}, substitute(solved[1], back)
     if reached is not FALSE and (write.value.free | write.guard.free) & (set(write.vars) - values.keys()):
         return None
     return Match(reached, substitute(write.guard, values), substitute(write.value, values))
+
+
+def own_match(write: Write, offset: Term, thread: tuple[Term, ...], known: Term) -> Match | None:
+    """Where the reading thread itself came to the store. Planning sees to it that no other thread stores there."""
+    counters = tuple(var for var in write.vars if var not in thread)
+    if write.offset is offset and not counters:
+        return Match(TRUE, write.guard, write.value)
+    if (found := match(replace(write, vars=counters), offset, known)) is None:
+        return None
+    ranges = (part for part in conjuncts(found.guard) if "load" not in part.ops)
+    return found if given(both(found.reached, *ranges), known) is TRUE else None

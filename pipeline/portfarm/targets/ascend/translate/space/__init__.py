@@ -1,0 +1,1 @@
+"""Turns the loops over blocks, threads and iterations into loops over the data."""

@@ -1,0 +1,176 @@
+"""Statements as blocks: stores that share a range of the data."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from portfarm.targets.ascend.translate.algebra.bounds import bound
+from portfarm.targets.ascend.translate.algebra.data import CORES, Tensor
+from portfarm.targets.ascend.translate.algebra.folds import combine, identity, operands, reduction
+from portfarm.targets.ascend.translate.algebra.integers import ceil_div
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, eq, ge, less, select, without
+from portfarm.targets.ascend.translate.algebra.polynomials import size
+from portfarm.targets.ascend.translate.algebra.proof import nonnegative
+from portfarm.targets.ascend.translate.algebra.rewrite import substitute
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, around, find, integer, variable
+from portfarm.targets.ascend.translate.lift.statements import Statement
+from portfarm.targets.ascend.translate.result import Place, Refused
+from portfarm.targets.ascend.translate.space.reductions import fold, scaled, simplified
+from portfarm.targets.ascend.translate.space.reroll import reroll
+from portfarm.targets.ascend.translate.space.reshape import pin, reshape, settle
+from portfarm.targets.ascend.translate.space.space import Space
+
+_LEAST_SHARE = 1024
+"""Of a reduction, for one core."""
+
+
+@dataclass(frozen=True)
+class Store:
+    tensor: Tensor
+    offset: Term
+    value: Term
+    fold: str | None
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Block:
+    vars: tuple[Term, ...]
+    """The slowest in the first store's offset comes first."""
+    guard: Term
+    stores: tuple[Store, ...]
+
+    @property
+    def space(self) -> Space:
+        offsets, values = (store.offset for store in self.stores), (store.value for store in self.stores)
+        return Space(self.vars, self.guard, (*offsets, *values))
+
+    def over(self, space: Space) -> "Block":
+        count = len(self.stores)
+        terms = zip(self.stores, space.terms[:count], space.terms[count:], strict=True)
+        stores = tuple(replace(store, offset=offset, value=value) for store, offset, value in terms)
+        return Block(space.vars, space.guard, stores)
+
+    def mapped(self, change: Callable[[Term], Term]) -> "Block":
+        return self.over(Space(self.vars, change(self.guard), tuple(map(change, self.space.terms))))
+
+
+def _repeats(space: Space) -> Space | None:
+    """A variable over which the same store is only made again."""
+    for var in space.vars:
+        limits = [bound(part, var) for part in conjuncts(space.guard) if var in part.free]
+        if all(limit and limit.upper for limit in limits) and not any(var in term.free for term in space.terms):
+            runs = var.extent is None or nonnegative(var.extent - 1)
+            return space.having({var: ZERO}, where=TRUE if runs or var.extent is None else ge(var.extent - 1))
+    return None
+
+
+def _block(statement: Statement) -> Block:
+    write = statement.write
+    block = Block(
+        write.vars, write.guard, (Store(statement.tensor, write.offset, write.value, write.fold, write.place),)
+    )
+    counters = [var for var in write.vars if var.extent is None]
+    standard = {var: variable(f"pass{depth}", None) for depth, var in enumerate(counters)}
+    space = block.space.having(standard, *standard.values())
+    return block.over(settle(space, pin) if write.fold else settle(space, pin, _repeats))
+
+
+def _grouped(blocks: Iterable[Block], key: Callable[[Block], object]) -> list[list[Block]]:
+    groups: dict[object, list[Block]] = {}
+    for block in blocks:
+        groups.setdefault(key(block), []).append(block)
+    return list(groups.values())
+
+
+def _rerolled(copies: list[Block]) -> list[Block]:
+    first, lane = copies[0], variable("lane", integer(len(copies)))
+    steps = [(each.stores[0].offset - first.stores[0].offset).number for each in copies]
+    if len(copies) == 1:
+        return copies
+    if None not in steps:
+        copies = sorted(copies, key=lambda each: steps[copies.index(each)] or 0)
+    columns = zip(*((each.guard, *each.space.terms) for each in copies), strict=True)
+    guard, offset, value = (reroll(column, lane) for column in columns)
+    if guard and offset and value and lane in offset.free:
+        return [first.over(Space((lane, *first.vars), guard, (offset, value)))]
+    return copies
+
+
+def _shared_out(op: str, term: Term, core: Term) -> Term:
+    """The part of a whole reduction that one core takes."""
+    parts = operands(op, term)
+    if len(parts) > 1:
+        return combine(op, *(_shared_out(op, part, core) for part in parts))
+    if op == "add" and (factor := scaled(term, lambda each: "reduce" in each.ops)):
+        return factor[1](_shared_out(op, factor[0], core))
+    if term.op == "reduce" and term.data == op:
+        body, guard, *over = term.args
+        var = max(over, key=lambda each: (each.extent is not None and each.extent.number is None, _stride(body, each)))
+        if var.extent is not None:
+            unit = _LEAST_SHARE if len(over) == 1 and _stride(body, var) <= (0, 1) else 1
+            share = ceil_div(var.extent, CORES * unit) * unit
+            own = variable(var.data[0], share)
+            values = {var: core * share + own}
+            guard = both(substitute(guard, values), less(values[var], var.extent))
+            return reduction(op, substitute(body, values), guard, [own if each is var else each for each in over])
+    return select(eq(core), term, identity(op, term.kind))
+
+
+def _stride(term: Term, var: Term) -> tuple[int, int]:
+    offsets = [each.args[0] for each in find("load", term)] or [term] * (term.kind == "int")
+    return max((size(parts[0]) for offset in offsets if (parts := around(offset, var))), default=(0, 0))
+
+
+def _atomic(block: Block) -> Block:
+    """What goes to one element is reduced first, and each core adds its share."""
+    if block.stores[0].offset.free:
+        block = block.over(reshape(block.space))
+    (store,) = block.stores
+    assert store.fold
+    together = tuple(var for var in block.vars if var not in store.offset.free)
+    inside = [part for part in conjuncts(block.guard) if part.free & set(together)]
+    guard, apart = without(block.guard, inside), tuple(var for var in block.vars if var not in together)
+    value = fold(store.fold, Space(together, both(*inside), (store.value,)), guard)
+    core = variable("core", CORES)
+    if "reduce" in value.ops and len(apart) <= 1 and (share := _shared_out(store.fold, value, core)).op != "select":
+        return Block((core, *apart), guard, (replace(store, value=share),))
+    return Block(apart, guard, (replace(store, value=value),))
+
+
+def _named(block: Block) -> Block:
+    """With standard names, so that blocks over the same rows have the same variables."""
+    offset = block.stores[0].offset
+    order = sorted(block.vars, key=lambda var: size((around(offset, var) or (offset, offset))[0]), reverse=True)
+    seen: Counter[Term | None] = Counter()
+    fresh = {}
+    for var in order:
+        fresh[var] = variable(f"i{seen[var.extent]}", var.extent)
+        seen[var.extent] += 1
+    return block.over(block.space.having(fresh, *fresh.values()))
+
+
+def _plain(blocks: list[Block], *, constants: bool) -> Block:
+    block = replace(blocks[0], stores=tuple(store for each in blocks for store in each.stores))
+    block = block.over(settle(reshape(block.space, constants=constants), _repeats))
+    values = (replace(store, value=simplified(store.value, block.guard)) for store in block.stores)
+    block = Block(block.vars, simplified(block.guard, TRUE), tuple(values))
+    for store in block.stores:
+        if set(block.vars) - store.offset.free:
+            raise Refused(f"several threads or iterations store to one element of {store.tensor}", store.place)
+    return block
+
+
+def gather(statements: Sequence[Statement], *, constants: bool = True) -> list[Block]:
+    """With `constants`, a variable that an address divides by a constant is split there."""
+    single = [_block(statement) for statement in statements]
+    ordinary = [block for block in single if not block.stores[0].fold]
+    copies = _grouped(ordinary, lambda block: (frozenset(block.vars), block.stores[0].tensor))
+    rolled = [block for group in copies for block in _rerolled(group)]
+    joint = _grouped(rolled, lambda block: (frozenset(block.vars), block.guard))
+    blocks = [_plain(group, constants=constants) for group in joint]
+    blocks += [_atomic(block) for block in single if block.stores[0].fold]
+    for block in blocks:
+        if any(var.extent is None for var in block.vars):
+            raise Refused("how many elements it stores depends on data", block.stores[0].place)
+    return [_named(block) for block in blocks if block.guard is not FALSE]
