@@ -16,6 +16,7 @@ _HEADERS = {".h", ".cuh", ".hpp", ".hh", ".hxx", ".inl"}
 _NOISE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _MAIN = re.compile(r"\b(?:int|auto|void)\s+main\s*\(")
 _OBJECTS = "portfarm-objects"
+_MAINS = f"{_OBJECTS}/main"
 _PORTS_OWN = "portfarm_"
 """Starts the name of the folder that a conversion adds, whose sources are not the program's."""
 
@@ -26,7 +27,7 @@ def build(shell: Shell) -> None:
     for words in commands(shell.folder, shell.site.libraries, shell.options):
         complaint = shlex.quote(f"make: *** [{words[-1].removeprefix('./')}] Error 1")
         goes_on = f" || {{ echo {complaint}; status=1; }}" if words[-1].startswith("./") else ""
-        lines.append(shlex.join(words) + goes_on)
+        lines.append(shlex.join(words) + (" &&" if words[-1].startswith(_MAINS) else goes_on))
     shell.run("\n".join(["status=0", *lines, "exit $status"]))
 
 
@@ -59,9 +60,13 @@ def commands(folder: Path, libraries: tuple[str, ...], options: Sequence[str] = 
     steps += [["nvcc", *flags, "-c", f"./{file}", "-o", to] for file, to in zip(others, objects, strict=True)]
     links = [f"-l{name}" for name in link_names(libraries)] + [word for word in options if word.startswith("-l")]
     stems = Counter(file.stem for file in mains)
-    for main in mains:
+    for index, main in enumerate(mains):
         program = _program_name(main, folder, shared=stems[main.stem] > 1)
-        steps.append(["nvcc", *flags, f"./{main}", *objects, *links, "-o", f"./{program}"])
+        own = f"./{main}"
+        if others:  # Compiled by itself, so that an edit to one of the others costs it only a link.
+            own = f"{_MAINS}{index}.o"
+            steps.append(["nvcc", *flags, "-c", f"./{main}", "-o", own])
+        steps.append(["nvcc", *flags, own, *objects, *links, "-o", f"./{program}"])
     return steps
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -9,12 +10,14 @@ from typing import TypeVar
 from portfarm import cache
 from portfarm.build import operators, systems
 from portfarm.build.bundle import NOTES, TOOLS, TREE, Bundle
+from portfarm.build.objects import with_objects
 from portfarm.build.outcome import account_for, explain
 from portfarm.build.respell import Respelt
 from portfarm.build.shell import BuildError, Shell
 from portfarm.convert.port import Converted, named_for_user
 from portfarm.executors.base import Environment, Mount
 from portfarm.files import own_file, read_excerpt
+from portfarm.incremental.store import Store
 from portfarm.jobs import Job
 from portfarm.lanes import TARGETS, Emulation
 from portfarm.load.data import linked
@@ -32,7 +35,14 @@ _REPORT = "resources.txt"
 
 
 def compile_port(
-    job: Job, snapshot: Snapshot, converted: Converted, bundle: Bundle, folder: Path, executor: str, cores: int
+    job: Job,
+    snapshot: Snapshot,
+    converted: Converted,
+    bundle: Bundle,
+    folder: Path,
+    executor: str,
+    cores: int,
+    store: Store | None = None,
 ) -> Bundle:
     """`bundle` holds what is known before the build, and `folder` is where it lies."""
     target = TARGETS[job.lane.target]
@@ -43,11 +53,12 @@ def compile_port(
     findings = (*converted.findings, *named_for_user(lacking, snapshot))
     bundle = replace(bundle, port=replace(bundle.port, toolchain=env.info, findings=findings), extras=extras)
     shutil.copytree(converted.tree, folder / TREE)
-    source = folder / TREE / snapshot.base
-    with cache.workspace() as scratch, linked(job.project.data, source, env, folder / TREE) as data:
+    project = job.project
+    with ExitStack() as stack:
+        scratch = stack.enter_context(cache.workspace())
+        data = stack.enter_context(linked(project.data, folder / TREE / snapshot.base, env, folder / TREE))
         shell = _shell(job, env, folder, scratch, converted.subdir, extras, cores)
-        shell = replace(shell, mounts=(*shell.mounts, *data))
-        project = job.project
+        shell = stack.enter_context(with_objects(replace(shell, mounts=(*shell.mounts, *data)), store, project, data))
         respelt = Respelt(shell, job.options.build)
         findings += named_for_user(respelt.findings, snapshot)
         bundle = replace(bundle, port=replace(bundle.port, findings=findings))

@@ -170,7 +170,7 @@ def _compiled(job: Job, sources: _Sources, bundle: Bundle, folder: Path, options
 
     def work() -> Bundle:
         (folder / NOTES).mkdir(parents=True)
-        return compile_port(job, snapshot, converted, bundle, folder, options.executor, cores)
+        return compile_port(job, snapshot, converted, bundle, folder, options.executor, cores, options.store)
 
     if not options.store:
         return work()

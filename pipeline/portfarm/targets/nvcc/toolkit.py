@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from portfarm.targets.base import ABSOLUTE, SYSTEM_FOLDER, Respelling
-from portfarm.targets.nvcc.driver import identity, journal
+from portfarm.targets.nvcc.driver import delegate, identity, journal
 from portfarm.targets.nvcc.driver.hip_flags import HOST_DEFAULTS
 from portfarm.targets.nvcc.driver.settings import Settings
 
@@ -35,14 +35,20 @@ sys.exit(main(toolkit, {arguments}))
 """
 _HOST_COMPILER = """#!/bin/sh
 [ -z "${journal}" ] || printf '%s\\0' "$#" "$PWD" "$@" >>"${journal}/$$"
-defaults='{defaults}'
+defaults='{defaults}' source=
 for word; do
   case "$word" in *.cpp | *.cc | *.cxx | *.C | c++ | -xc++) defaults='{cxx}' ;; esac
+  case "$word" in *.c | *.cpp | *.cc | *.cxx | *.C) source=yes ;; esac
 done
+case "$PWD" in */CMakeFiles/[0-9]* | */CMakeFiles/CMakeScratch/*) source= ;; esac
+delegate=${{0%/*}}/../share/driver/delegate.py
 IFS=:
 for folder in $PATH; do
   if [ -x "$folder/{name}" ] && [ ! -e "$folder/../share/driver" ]; then
     unset IFS
+    if [ -n "$source" ] && [ -n "${compiles}" ] && [ -f "$delegate" ] && command -v python3 >/dev/null; then
+      exec python3 -I -S "$delegate" "$folder/{name}" $defaults "$@"
+    fi
     exec "$folder/{name}" $defaults "$@"
   fi
 done
@@ -136,7 +142,9 @@ def _write_host_compilers(toolkit: Path) -> None:
     """Put HOST_DEFAULTS before the options of a project that calls gcc or g++ itself."""
     for name in _HOST_COMPILERS:
         defaults, cxx = (" ".join(HOST_DEFAULTS[language]) for language in ("c++" if "+" in name else "c", "c++"))
-        text = _HOST_COMPILER.format(name=name, defaults=defaults, cxx=cxx, journal=journal.VARIABLE)
+        text = _HOST_COMPILER.format(
+            name=name, defaults=defaults, cxx=cxx, journal=journal.VARIABLE, compiles=delegate.VARIABLE
+        )
         _write(toolkit / "bin" / name, text, executable=True)
 
 

@@ -6,9 +6,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import delegate
+
 
 def run(argv: Sequence[str], private_folder: Path | None = None) -> tuple[int, str]:
     """The exit code, and what it wrote to stderr. In a folder of our own, its stdout is taken as well."""
+    if (said := delegate.ask([] if private_folder else argv)) is not None:
+        return 0, said
     stdout = subprocess.PIPE if private_folder else None
     done = subprocess.run(argv, cwd=private_folder, stdout=stdout, stderr=subprocess.PIPE, check=False)
     messages = ((done.stdout or b"") + done.stderr).decode(errors="replace")
