@@ -1,7 +1,7 @@
 """What the pytest workers are to do. It reaches them as a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -53,7 +53,8 @@ class Item:
     variant: str
     kind: Literal["case", "benchmark"]
     name: str
-    is_operator: bool = False
+    is_operator: bool = field(default=False, compare=False)
+    """Says only which suite takes it."""
 
     @property
     def label(self) -> str:
