@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import re
+import shutil
 import uuid
 from pathlib import Path
 
@@ -44,6 +45,18 @@ def stays_in(path: Path, root: Path) -> bool:
 def own_file(path: Path, root: Path) -> bool:
     """Whether it is a plain file of `root`. A command can leave a link to a file that only the host sees."""
     return os.path.isfile(path) and stays_in(path, root)
+
+
+def make_way(path: Path, root: Path) -> Path:
+    """`path`, free to be written in a `root` that a command has had: what it left there or in the way is gone."""
+    folder = root
+    for part in path.relative_to(root).parts[:-1]:
+        folder /= part
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(exist_ok=True)
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+    return path
 
 
 def read_source(path: Path) -> str:

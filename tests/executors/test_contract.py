@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from portfarm.errors import FarmError
+from portfarm.errors import FarmError, ProjectError
 from portfarm.executors import container
 from portfarm.executors.base import Command, DeviceAccess, Limits, Mount
 from portfarm.executors.engine import LABEL, connect
@@ -234,6 +234,15 @@ def test_files_and_folders_mount_anywhere_and_inside_each_other(isolated, tmp_pa
     devices = DeviceAccess(mounts=(Mount(tmp_path / "driver", "/usr/local/vendor/lib64/libdriver.so.1"),))
     script = "cat /usr/local/cuda/inner/driver /usr/local/vendor/lib64/libdriver.so.1; ls -d /usr/local/bin"
     assert sh(isolated, tmp_path, script, mounts=mounts, devices=devices).output == "driver\ndriver\n/usr/local/bin\n"
+
+
+def test_a_command_cannot_choose_what_the_next_one_is_shown(isolated, tmp_path):
+    for folder in ("work/tools", "private"):
+        (tmp_path / folder).mkdir(parents=True)
+    mounts = (Mount(tmp_path / "work", "/portfarm/work", writable=True), Mount(tmp_path / "work/tools", "/tools"))
+    sh(isolated, tmp_path, f"cd /portfarm/work; mv tools old; ln -s {tmp_path}/private tools", mounts=mounts)
+    with pytest.raises(ProjectError, match="replaced /tools with a link"):
+        sh(isolated, tmp_path, "ls /tools", mounts=mounts)
 
 
 def test_a_device_is_there_only_when_granted(isolated, tmp_path):

@@ -23,6 +23,7 @@ from portfarm.patch.apply import apply_patches
 from portfarm.toolchains import open_environment
 from support import web
 from support.command_line import LAUNCH, portfarm, scripted_project
+from support.operators import manifest_of
 from support.sources import write_tree
 
 SECRET = "hunter" + "2"
@@ -92,6 +93,21 @@ def test_a_build_and_its_cases_reach_nothing_and_leave_no_trap(tmp_path, private
         unpack(archive, built.out / archive.name)
     published = [*contents(built.out).values(), *contents(ran.out).values(), (built.output + ran.output).encode()]
     assert not any(SECRET.encode() in each for each in published)
+
+
+def test_nothing_is_written_through_links_once_a_build_has_run(tmp_path, private):
+    """Operators are built after the project's own build, and a port to Ascend is written after a trial of it."""
+    places = {"portfarm-operators": private, "portfarm_ascend": private, "folder": private / "folder"}
+    build = "; ".join(f"rm -rf {name}; ln -s {to} {name}" for name, to in places.items())
+    kernel = "__global__ void twice(const float* x, float* y, int n) { if (threadIdx.x < n) y[0] = x[0]; }"
+    launcher = "__global__ void k() {}\nvoid f() { k<< <1, 1>> >(); }"
+    files = {"portfarm.yaml": manifest_of({}, build=build), "k.cu": kernel, "folder/k.cu": launcher}
+    write_tree(private, {"folder/k.cu": "kept"})
+    before = contents(private)
+    options = ("--lanes=ascend-emu", "--executor=sandbox")
+    built = portfarm("build", write_tree(tmp_path / "p", files), *options, out=tmp_path / "out", under=NOT_ROOT)
+    assert contents(private) == before
+    assert built.code == 0, built.output
 
 
 def test_links_in_the_source_lead_to_nothing_private(tmp_path, private):

@@ -20,6 +20,7 @@ from portfarm.files import own_file, read_excerpt
 from portfarm.incremental.store import Store
 from portfarm.jobs import Job
 from portfarm.lanes import TARGETS, Emulation
+from portfarm.limits import TEXT_BYTES
 from portfarm.load.data import linked
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.project import Benchmark, Case
@@ -66,8 +67,7 @@ def compile_port(
             built = operators.own_build(project, shell, respelt.command)
         except BuildError as error:
             return explain(error, bundle, shell, snapshot)
-        report = scratch / _REPORT
-        kernels = job.lane.builder.kernels(read_excerpt(report, 1 << 30) if own_file(report, scratch) else "")
+        kernels = job.lane.builder.kernels(_report_in(scratch))
         provided = {Path(path).name for path in built.binaries} | {path.name for path in (folder / TREE).rglob("*.so*")}
         bundle = replace(
             bundle,
@@ -83,7 +83,7 @@ def compile_port(
         bundle = account_for(bundle, shell, snapshot, whole=not built.error)
         if project.operators:
             bundle = operators.add_operators(bundle, project, shell, snapshot)
-            every = job.lane.builder.kernels(read_excerpt(scratch / _REPORT, 1 << 30))
+            every = job.lane.builder.kernels(_report_in(scratch))
             bundle = replace(bundle, port=replace(bundle.port, kernels=every))
         respelt.undo()
     _drop_objects(folder / TREE)
@@ -112,6 +112,10 @@ def _shell(
     has_build = bool(job.options.build or systems.detect(tree.host / subdir))
     site = replace(site, own_port=not target.is_converted, own_build=target.convert == "none" and has_build)
     return Shell(site, job.lane.builder.prepare(site), mounts, subdir, log, cores, job.options)
+
+
+def _report_in(scratch: Path) -> str:
+    return read_excerpt(scratch / _REPORT, TEXT_BYTES) if own_file(scratch / _REPORT, scratch) else ""
 
 
 def _placed(command: C, cwd: str) -> C:

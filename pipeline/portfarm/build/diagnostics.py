@@ -73,7 +73,8 @@ def _errors(lines: list[str]) -> Iterator[tuple[list[tuple[str, int]], str]]:
     """
     for index, text in enumerate(lines):
         if error := _ERROR.match(text):
-            nearby = [*_run_of_context(lines[index + 1 : index + 60]), *_run_of_context(lines[:index][:-30:-1])]
+            after, before = lines[index + 1 : index + 60], lines[max(0, index - 29) : index]
+            nearby = [*_run_of_context(after), *_run_of_context(before[::-1])]
             yield [_place(error), *nearby], error["message"].strip()
         elif error := _CMAKE_ERROR.match(text):
             block = takewhile(lambda line: not line[:1].strip(), lines[index + 1 : index + 6])

@@ -13,6 +13,7 @@ from portfarm.build.provenance import Provenance
 from portfarm.build.shell import BuildError, ExitedError, Shell
 from portfarm.build.unbuilt import failed_targets
 from portfarm.elf import inspect_binary
+from portfarm.files import make_way
 from portfarm.lanes import BASELINE
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.operator import Operator
@@ -48,7 +49,7 @@ def own_build(project: Project, shell: Shell, command: str | None) -> systems.Bu
                     log.write(f"error: {error}\nmake: *** [the project] Error 1\n")
             return replace(nothing, error=ExitedError(str(error)))
         finally:
-            shutil.move(aside / driver.FOLDER, folder)
+            shutil.move(aside / driver.FOLDER, make_way(folder, shell.site.tree.host))
 
 
 def add_operators(bundle: Bundle, project: Project, shell: Shell, snapshot: Snapshot) -> Bundle:
@@ -118,8 +119,7 @@ class _Builder:
         if log is None:
             for operator in operators:
                 link = self._shell.folder / driver.FOLDER / driver.program_of(operator)
-                link.parent.mkdir(exist_ok=True)
-                link.symlink_to(f"../{program}")
+                make_way(link, self._shell.site.tree.host).symlink_to(f"../{program}")
         elif len(operators) == 1:
             self._blame(operators[0], log)
         else:

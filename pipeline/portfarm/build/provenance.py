@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from portfarm.build.shell import Shell
-from portfarm.files import own_file, read_source, walk
+from portfarm.files import read_source, walk
 from portfarm.load.selection import INCLUDE
 from portfarm.load.snapshot import Snapshot
-from portfarm.targets.nvcc.driver import journal
 from portfarm.targets.nvcc.driver.options import INPUT, CommandLine
 
 _COMPILES = ("compile", "device-c", "device-w")
@@ -26,13 +25,8 @@ class Provenance:
         self._own = set(map(str, walk(snapshot.root)))
         self._inputs: dict[str, set[str]] = defaultdict(set)
         self._defines: dict[str, set[str]] = defaultdict(set)
-        for cwd, line in journal.calls(shell.journal, self._options_file):
+        for cwd, line in shell.calls():
             self._add(cwd, line)
-
-    def _options_file(self, path: str) -> Path:
-        tree = self._shell.site.tree.host
-        file = tree / self._in_tree(path)
-        return file if own_file(file, tree) else Path(os.devnull)
 
     def _in_tree(self, path: str) -> str:
         return os.path.relpath(path, self._shell.site.env.locate(self._shell.site.tree))

@@ -2,18 +2,21 @@
 
 import os
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from portfarm import cache
 from portfarm.errors import ProjectError
 from portfarm.executors.base import Command, Limits, Mount, with_variables
-from portfarm.files import read_excerpt, stays_in
+from portfarm.files import own_file, read_excerpt, stays_in
 from portfarm.limits import settle
 from portfarm.model.findings import Finding
 from portfarm.model.observation import Completion
 from portfarm.model.project import LaneOptions
 from portfarm.targets.base import BuildSetup, BuildSite
 from portfarm.targets.nvcc.driver import journal
+from portfarm.targets.nvcc.driver.options import CommandLine
 
 # make goes on past a target that fails, and keeps each one's messages together.
 _VARIABLES = {"MAKEFLAGS": "-k -Otarget", "MAKELEVEL": "0", "CMAKE_POLICY_VERSION_MINIMUM": "3.5"}
@@ -90,6 +93,16 @@ class Shell:
     def read_log(self) -> str:
         return read_excerpt(self.log, _LOG_BYTES)
 
+    def calls(self) -> Iterator[tuple[str, CommandLine]]:
+        """The folder and command line of each call that the compilers noted."""
+
+        def options_file(path: str) -> Path:
+            tree = self.site.tree.host
+            file = tree / os.path.relpath(path, self.site.env.locate(self.site.tree))
+            return file if own_file(file, tree) else Path(os.devnull)
+
+        return journal.calls(self.journal, options_file)
+
     def ask(self, *argv: str) -> str | None:
         """What a command prints, or None if it fails."""
         answer = self.log.with_name("answer")
@@ -113,8 +126,10 @@ class Shell:
         try:
             settle(self.journal, "the compilers' journal", links=False)
             settle(self.site.tree.host, "the built tree")
+            if not stays_in(self.folder, self.site.tree.host):
+                raise ProjectError(f"the build replaced {self.subdir} with a link that leads out of its tree")
         except ProjectError as error:
+            cache.remove(self.site.tree.host)  # Some callers go on after a build that failed.
+            self.folder.mkdir(parents=True)
             raise BuildError(str(error)) from error
-        if not stays_in(self.folder, self.site.tree.host):
-            raise BuildError(f"the build replaced {self.subdir} with a link that leads out of its tree")
         return done

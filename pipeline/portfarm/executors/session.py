@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from portfarm.errors import FarmError
+from portfarm.errors import FarmError, ProjectError
 from portfarm.executors.base import Command, Mount
+from portfarm.files import stays_in
 
 GRACE_SECONDS = 2.0
 """Between SIGTERM and SIGKILL."""
@@ -30,7 +31,11 @@ def variables(toolchain: Mapping[str, str], devices: Mapping[str, str], command:
 
 def ordered(mounts: tuple[Mount, ...]) -> list[Mount]:
     """One mount for each place, the last given, with outer ones before those inside them."""
+    changeable = [mount.host for mount in mounts if mount.writable]
     for mount in mounts:
+        # An earlier command could write there, and the executor would follow its link on the host.
+        if any(mount.host.is_relative_to(root) and not stays_in(mount.host, root) for root in changeable):
+            raise ProjectError(f"a command replaced {mount.inside} with a link that leads out of its folders")
         if not mount.host.exists():
             raise FarmError(f"cannot mount {mount.host}: it does not exist")
     return sorted({Path(mount.inside): mount for mount in mounts}.values(), key=lambda mount: Path(mount.inside).parts)

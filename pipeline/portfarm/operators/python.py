@@ -31,14 +31,16 @@ def script(name: str, env: Environment) -> Script:
         path = filter(None, (str(package.host.parent), *sys.path))
         return Script(("env", f"PYTHONPATH={':'.join(path)}", sys.executable, *module), ())
     program, loader = _program()
-    home, system = Mount(Path(sys.base_prefix), f"{_INSIDE}/home"), Mount(loader.parent, f"{_INSIDE}/system")
-    programs = Mount(program.parent, f"{_INSIDE}/bin")
+    # Not all of its prefix, which may be ~/.local, or hold a package manager's settings.
+    home = f"{_INSIDE}/home"
+    libraries = [Mount(Path(sys.base_prefix, name), f"{home}/{name}") for name in sorted({"lib", sys.platlibdir})]
+    python, system = Mount(program, f"{_INSIDE}/bin/{program.name}"), Mount(loader.parent, f"{_INSIDE}/system")
     folders = [Path(entry) for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)]
     packages = [Mount(folder, f"{_INSIDE}/packages{number}") for number, folder in enumerate(folders)]
     search = ":".join([f"{_INSIDE}/own", *(each.inside for each in packages)])
-    start = (f"{system.inside}/{loader.name}", "--library-path", f"{home.inside}/lib:{system.inside}")
-    argv = ("env", f"PYTHONHOME={home.inside}", f"PYTHONPATH={search}", *start, f"{programs.inside}/{program.name}")
-    return Script((*argv, "-S", *module), (package, home, system, programs, *packages))
+    start = (f"{system.inside}/{loader.name}", "--library-path", f"{home}/lib:{system.inside}")
+    argv = ("env", f"PYTHONHOME={home}", f"PYTHONPATH={search}", *start, python.inside)
+    return Script((*argv, "-S", *module), (package, *libraries, system, python, *packages))
 
 
 @functools.cache

@@ -12,6 +12,7 @@ from portfarm import cache
 from portfarm.errors import ProjectError
 from portfarm.executors.base import Command, Environment, Limits, Mount
 from portfarm.files import read_excerpt
+from portfarm.limits import settle
 from portfarm.model.operator import Operator
 from portfarm.operators import formulas, python, tensors
 from portfarm.operators.dtypes import DTYPES
@@ -75,6 +76,7 @@ def _call(operator: Operator, every: Sequence[Trial], home: Home) -> list[Mappin
             limits=Limits(seconds=home.seconds),
         )
         done = env.run(command)
+        settle(work.host, "what its reference left", links=False)
         found: list[Mapping[str, Any]] = []
         for number, trial in enumerate(every):
             try:

@@ -7,6 +7,7 @@ from pathlib import Path
 from portfarm import cache
 from portfarm.errors import ProjectError
 from portfarm.executors.base import Environment
+from portfarm.files import make_way
 from portfarm.model.findings import Finding
 from portfarm.model.project import TargetOptions
 from portfarm.spelling import suggest
@@ -36,7 +37,7 @@ def convert(root: Path, options: TargetOptions, recipe: Recipe, env: Environment
     code = DeviceCode(tree)
     with cache.workspace() as scratch:
         built, units = survey(root, recipe, env, scratch, log)
-        write_host_side(built / PORT_FOLDER)
+        write_host_side(make_way(built / PORT_FOLDER, built))
         flags = [to_ascend.MARK, *hip_flags.LENIENCE, "-idirafter", f"{PORT_FOLDER}/include"]
         operators = find_operators(units, tree, code, env, built, flags)
     for name in options.kernels.keys() - operators.by_name.keys():

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from portfarm.executors.base import Environment
+from portfarm.files import make_way
 from portfarm.targets.ascend.convert.rewrite import write_edited
 from portfarm.targets.ascend.findings import unserved_name
 from portfarm.targets.ascend.translate import Refusal, Translation, Unreadable, translate
@@ -86,6 +87,7 @@ class Reader:
             token = token.next
 
     def _write(self, file: SourceFile, more: Collection[Edit]) -> None:
+        make_way(self._built / file.path, self._built).touch()
         write_edited(self._built, file, [*more, *self._respelt.get(file, ())])
 
 

@@ -14,12 +14,13 @@ from portfarm.build import bare, systems
 from portfarm.build.respell import Respelt
 from portfarm.build.shell import BuildError, Shell
 from portfarm.executors.base import Environment, Mount
+from portfarm.files import make_way
 from portfarm.model.operator import Operator
 from portfarm.operators import driver
 from portfarm.targets.ascend.host.build import as_toolkit, write_toolkit
 from portfarm.targets.base import BuildSetup, BuildSite, Recipe
 from portfarm.targets.nvcc import toolkit
-from portfarm.targets.nvcc.driver import hip_flags, journal, to_ascend
+from portfarm.targets.nvcc.driver import hip_flags, to_ascend
 from portfarm.targets.nvcc.driver.options import INPUT, CommandLine, OptionError, parse
 from portfarm.targets.nvcc.driver.settings import Settings
 
@@ -62,7 +63,7 @@ def survey(tree: Path, recipe: Recipe, env: Environment, scratch: Path, log: Pat
         for cwd, line in _calls(shell, folder.host):
             units += _units(line, _placer(cwd, env.locate(copy)))
         if recipe.operators:
-            shutil.copytree(tree / drivers, copy.host / drivers)
+            shutil.copytree(tree / drivers, make_way(copy.host / drivers, copy.host))
             units += _of_driver(recipe.operators, shell)
     return copy.host, [unit for unit in dict.fromkeys(units) if (tree / unit.source).is_file()]
 
@@ -85,7 +86,7 @@ def _of_driver(operators: Sequence[Operator], shell: Shell) -> Iterator[Unit]:
 
 
 def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
-    site, lane = shell.site, shell.lane
+    lane = shell.lane
     with suppress(BuildError, OptionError):  # The real build will say why.
         if shell.folder.is_dir() and systems.chosen(shell, lane.build) is None:
             steps = bare.commands(shell.folder, (), shell.options)
@@ -94,8 +95,7 @@ def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
         toolkit.write_idle_compilers(stand_in)
         (stand_in / f"lib64/lib{to_ascend.LINK_NAME}.a").write_text("!<arch>\n")  # CMake's trials do link.
         systems.build(shell, Respelt(shell, lane.build).command, find_cases=True)
-    inside = site.env.locate(site.tree)
-    return list(journal.calls(shell.journal, lambda path: site.tree.host / os.path.relpath(path, inside)))
+    return list(shell.calls())
 
 
 def _placer(cwd: str, tree: str) -> Callable[[str], str | None]:
