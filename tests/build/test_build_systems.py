@@ -85,6 +85,16 @@ def test_a_seed_gives_the_numbers_that_it_gave_the_original(tmp_path):
     assert outputs(run(tmp_path, files)) == {"a": "-0.407471787", "b": "-0.407471787"}
 
 
+def test_signed_overflow_wraps_in_host_code_as_it_does_under_gcc(tmp_path):
+    source = """#include <cstdio>
+        __attribute__((noinline)) double square(int n) { return n * n; }
+        int main(int count, char**) { long sum = 0;
+          for (int i = 46000 * count; i < 47000; ++i) sum += i * i;
+          printf("%.0f %ld", square(50000 * count), sum); }"""
+    wrapped = [(n * n + 2**31) % 2**32 - 2**31 for n in (50000, *range(46000, 47000))]
+    assert outputs(run(tmp_path, {"main.cu": source})) == {"main": f"{wrapped[0]} {sum(wrapped[1:])}"}
+
+
 def test_a_cause_that_only_the_compiler_sees_becomes_a_finding(tmp_path):
     source = (
         "#include <cuda_bf16.h>\n__global__ void k(half* a, const nv_bfloat16* b) { *a = static_cast<half>(*b); }\n"

@@ -78,6 +78,8 @@ def for_gcc(line: CommandLine, language: str, *macros: str) -> list[str]:
 def for_device_source(line: CommandLine, arch: str) -> list[str]:
     # nvcc optimises device code whatever -O says, and host code only as far as it says.
     flags = ["-x", "hip", f"--offload-arch={arch}", "-O3", "-Xarch_host", f"-O{line.last('optimize', '0')}"]
+    # clang makes more of signed overflow than gcc, whose host code wraps in practice.
+    flags += ["-Xarch_host", "-fwrapv"]
     flags += [standard(line), "-fPIC", "-include", "hip/hip_runtime.h", *_shared(line), *_arithmetic(line)]
     if is_relocatable(line):
         flags.append("-fgpu-rdc")
