@@ -121,6 +121,7 @@ it has {132} Multi-Processors
 {132} MP(s) x {128} (Cores/MP) = {16896} (Cores)
 sum 5 SMs: {132}
 multiProcessorCount = {304}
+number of host CPUs: {16}
 Warp size: {64}
 Driver Version: {12.9}
 Total global memory: {81000} MB

@@ -1,6 +1,7 @@
 import pytest
 
-from portfarm.compare.selfcheck import classify
+from portfarm.compare.selfcheck import classify, report_of
+from portfarm.model.project import Case
 
 PASSES = """\
 PASS
@@ -155,3 +156,11 @@ def test_spellings(lines, said):
 def test_colour_does_not_hide_a_verdict(runs):
     assert runs.judge_stdout("\x1b[1;31mFAIL\x1b[0m", "").self_check == "fail"
     assert runs.judge_stdout("\x1b[32mPASS\x1b[0m", "PASS").status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("line", "passes"),
+    [("tile_copy completed, returned OK", True), ("copy completed, returned OK", False), ("tile_copy: load OK", False)],
+)
+def test_a_programs_own_name_is_no_chore(line, passes):
+    assert bool(report_of(Case("main", "./tile_copy 64"), [line]).passed) == passes

@@ -14,7 +14,7 @@ _PROPERTY = rf"""(?: (?:number\ of\ |num_?|\#\ ?)?{_UNITS} | (?:sm|cu|multi-?pro
   | total\ ?(?:amount\ of\ )?(?:global|constant|const)\ ?mem(?:ory)? | l2[\ _]?cache(?:[\ _]?size)?
   | (?:shared\ ?mem(?:ory)?|regs|registers(?:\ available)?|max(?:imum)?\ ?(?:number\ of\ )?threads)
     \ ?per\ ?(?:block|sm|multi-?processor)
-  | pci[\ _]?bus[\ _]?id )"""
+  | pci[\ _]?bus[\ _]?id | (?:number\ of\ |num_?)(?:host\ )?(?:cpus|cpu\ cores) | host\ (?:cpus|cores) )"""
 _VERSION = r"\d+(?:\.\d+)*"
 _FACTS = [
     re.compile(pattern, re.ASCII | re.IGNORECASE | re.VERBOSE)

@@ -72,6 +72,7 @@ _PASS = _compile(
 _FINE = _compile(
     rf"(?:^\W*|\b{_CHECK}\b.{{0,60}}\b|returned\ )(?:ok|success(?:ful)?)\W*$|^\W*(?-i:OK)\b(?![:=])|:\ ok$"
 )
+_ENDED = _compile(r"(?:completed|finished|returned)\b")
 _CHORE = _compile(r"alloc|load|init|read|writ|sav|open|cop[yi]|creat|launch|set\ ?up|free|sync|error|status")
 
 
@@ -113,7 +114,7 @@ def report_of(case: Case, lines: Iterable[str]) -> Report:
     first: dict[SelfCheck, str] = {}
     skips = 0
     for line in lines:
-        said = None if case.junit else classify(line)
+        said = None if case.junit else classify(line) or _of_the_program(line, case)
         if said and _any(ignores, line):
             said = _classify_ignored(line, ignores)
         if _any(fails, line):
@@ -124,6 +125,13 @@ def report_of(case: Case, lines: Iterable[str]) -> Report:
         if said and said not in first:
             first[said] = shown(line)
     return Report(first.get("pass"), first.get("fail"), first.get("skip"), skips)
+
+
+def _of_the_program(line: str, case: Case) -> SelfCheck | None:
+    """In `tile_copy completed, returned OK`, from ./tile_copy, the copy is no chore."""
+    name, _, rest = line.partition(" ")
+    named = name and _ENDED.match(rest) and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w./-])", case.run)
+    return "pass" if named and classify(rest) == "pass" else None
 
 
 def _classify_ignored(line: str, ignores: Sequence[re.Pattern[str]]) -> SelfCheck | None:
