@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from portfarm.compare.copies import first_parting
+from portfarm.compare.copies import agreement, first_parting
 
 REALS = np.random.default_rng(1).normal(size=512)
 FLOATS = REALS.astype(np.float32)
@@ -76,3 +76,31 @@ def test_the_first_kernel_is_named_whatever_the_libraries_copy_and_the_types_are
 @pytest.mark.parametrize("cut", [0, 5, 100, 2070])
 def test_a_file_that_is_cut_short_counts_as_far_as_it_is_whole(parting, cut):
     assert parting([("a", COUNTS), ("b", COUNTS)], [("a", COUNTS), ("b", COUNTS + 1)], cut) is None
+
+
+def record(digest=1, kind="written", sample=b"abcd"):
+    return f"4 {len(sample)} 1 k {digest} {kind}\n".encode() + sample
+
+
+@pytest.mark.parametrize(
+    ("original", "port", "agrees"),
+    [
+        (record() + record(2, "other"), None, True),
+        (record(kind="visible", sample=b""), None, True),
+        (record(), record(2), False),
+        (record() + record(2), record(2) + record(), False),
+        (record() + record(), record(), False),
+        (record(), record() + record(), False),
+        (b"", None, False),
+        (record(kind="other"), None, False),
+        (record(sample=b"ZZZZ"), None, False),
+        (record() + b"cut\n", None, False),
+        (record(), record() + b"cut\n", False),
+        (record() + record()[:-1], None, False),
+        (b"4 4 1 k\nabcd", None, False),
+    ],
+)
+def test_only_a_whole_and_equal_record_with_a_kernels_result_agrees(tmp_path, original, port, agrees):
+    (tmp_path / "original").write_bytes(original)
+    (tmp_path / "port").write_bytes(original if port is None else port)
+    assert bool(agreement(tmp_path / "original", tmp_path / "port", "cuda-emu")) == agrees

@@ -1,7 +1,8 @@
-"""Compares what two emulated runs copied back from the device, to say after which kernel they part.
+"""Compares what two emulated runs brought back from the device: is all the same, or after which kernel does it part?
 
 A copy has no type, and a correct port may differ in it: in the order that atomics gave, in random numbers, in clocks.
 So parting is only a warning, unless the port has NaN or unwritten memory where the original has none.
+And for want of a type, only the very same bytes confirm anything.
 """
 
 import functools
@@ -16,6 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfarm.devices.timeline import demangle
+from portfarm.model.comparison import Comparison
+
+_HEADER = re.compile(rb"(\d{1,18}) (\d{1,7}) (\d{1,18}) (\S+)(?: (\d{1,20}) (written|other|visible))?\n")
 
 _POISON, _POISON_BYTE = 0x5A5A5A5A, b"\x5a"
 _LONGEST_PADDING = 63
@@ -42,11 +46,30 @@ class _Copy:
     kernel: str
     launch: int = field(compare=False)
     sample: bytes = field(compare=False)
+    digest: bytes | None = field(compare=False)
+    kind: bytes | None = field(compare=False)
+
+    @property
+    def is_result(self) -> bool:
+        """Whether a kernel could have written it, and something did."""
+        return self.kind == b"visible" or (self.kind == b"written" and bool(self.sample.strip(_POISON_BYTE)))
+
+
+def agreement(original: Path, port: Path, lane: str) -> Comparison | None:
+    """A match if all that came back is the same, in the same order, and some of it is a kernel's result."""
+    before, after = list(_read(original)), list(_read(port))
+    whole = [copy for copy in after if copy and copy.digest]
+    same = [copy and (copy.size, copy.digest) for copy in before] == [(copy.size, copy.digest) for copy in whole]
+    if not (same and len(whole) == len(after) and any(copy.is_result for copy in whole)):
+        return None
+    size = sum(copy.size for copy in whole)
+    message = f"all {size:,} bytes are the same as the original's on {lane}"
+    return Comparison("what came back from the device", "match", message, size)
 
 
 def first_parting(original: Path, port: Path) -> Parting | None:
     """Copies pair up by their sizes and kernels, in order. A library's own have no partner, and are left out."""
-    before, after = list(_read(original)), list(_read(port))
+    before, after = ([copy for copy in _read(path) if copy and copy.sample] for path in (original, port))
     found = (
         (index, parting)
         for start, first, count in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
@@ -64,13 +87,18 @@ def first_parting(original: Path, port: Path) -> Parting | None:
     return Parting(f"it parts from the original {told[0]}", damning=False) if told else None
 
 
-def _read(path: Path) -> Iterator[_Copy]:
-    """As far as the file is whole: the program may have been killed."""
+def _read(path: Path) -> Iterator[_Copy | None]:
+    """None stands where some are missing: there were too many, or the program was killed."""
     with path.open("rb") as stream:
-        while header := re.fullmatch(rb"(\d{1,18}) (\d{1,7}) (\d{1,18}) (\S+)\n", stream.readline(1 << 20)):
-            if len(sample := stream.read(int(header[2]))) < int(header[2]):
+        while line := stream.readline(1 << 20):
+            header = _HEADER.fullmatch(line)
+            if header and len(sample := stream.read(int(header[2]))) == int(header[2]):
+                kernel = _short(header[4].decode(errors="replace"))
+                yield _Copy(int(header[1]), kernel, int(header[3]), sample, header[5], header[6])
+                continue
+            yield None
+            if line != b"cut\n":
                 return
-            yield _Copy(int(header[1]), _short(header[4].decode(errors="replace")), int(header[3]), sample)
 
 
 @functools.cache

@@ -22,14 +22,20 @@ def judge(
     is_baseline: bool = False,
     emulated: bool = False,
     referee: Referee | None = None,
+    copies: Comparison | None = None,
 ) -> Verdict:
-    """With `is_baseline`, `observed` is a run of the original, and `baseline` its live runs or its recording."""
+    """With `is_baseline`, `observed` is a run of the original, and `baseline` its live runs or its recording.
+
+    `copies` says that what came back from the device agrees. It counts only where the outputs say nothing.
+    """
     own = examine(case, observed)
     runs = baseline.runs if isinstance(baseline, Baseline) else ()
     originals = [own if run == observed else examine(case, run) for run in runs]
     usable = bool(runs) and not any(health.gap or health.failure or health.skip for health in originals)
     # A port that fails its own check is compared all the same, since the differences show where it went wrong.
     comparisons = compare_outputs(case, observed, runs, referee) if usable and _is_complete(case, observed, own) else ()
+    if copies and not own.self_check and {each.outcome for each in comparisons} == {"nothing"}:
+        comparisons += (copies,)
 
     if own.gap:
         status, message = Status.ERROR, own.gap

@@ -10,7 +10,7 @@ from portfarm.compare import examine, judge
 from portfarm.errors import FarmError
 from portfarm.files import slug
 from portfarm.lanes import BASELINE, EMULATED_BASELINE, Lane
-from portfarm.model.comparison import Part
+from portfarm.model.comparison import Comparison, Part
 from portfarm.model.observation import Observation
 from portfarm.model.project import STDOUT, Case
 from portfarm.model.results import BaselineUsed, Result
@@ -18,7 +18,7 @@ from portfarm.model.status import Status
 from portfarm.output import baselines_folder
 from portfarm.run import operators
 from portfarm.run.bench import STDERR_FILE, STDOUT_FILE, Bench, bench_for
-from portfarm.run.emulated_original import beside_a_card, emulate, is_sound, whose_fault, with_copies
+from portfarm.run.emulated_original import agreeing_copies, beside_a_card, emulate, is_sound, whose_fault, with_copies
 from portfarm.run.once import once
 from portfarm.run.plan import Item, Plan
 from portfarm.run.results import blocked_by_findings, keep, new_result, reproduction
@@ -61,10 +61,12 @@ def _port_result(
         with suppress(FarmError):
             original = emulate(plan, *twin)
     notes: list[str | None] = []
+    exact = "exact-copies" in (station.bundle.options.checks if plan.options.checks is None else plan.options.checks)
+    copies = agreeing_copies(case, observed, original) if exact else None
     if not (twin and original) or isinstance(card, Baseline) or (card and not is_sound(case, original)):
-        whole, *parts = _result(plan, station, case, observed, card, is_baseline=False)
+        whole, *parts = _result(plan, station, case, observed, card, is_baseline=False, copies=copies)
     else:
-        whole, *parts = _result(plan, station, case, observed, original, is_baseline=False)
+        whole, *parts = _result(plan, station, case, observed, original, is_baseline=False, copies=copies)
         if any(each.outcome == "mismatch" for each in whole.comparisons):
             original = emulate(plan, *twin, repeated=True)
             whole, *parts = _result(plan, station, case, observed, original, is_baseline=False)
@@ -73,8 +75,7 @@ def _port_result(
     if original and observed.trace.faults:
         notes.append(whose_fault(original, whole.message))
     if original and is_sound(case, original):
-        checks = station.bundle.options.checks if plan.options.checks is None else plan.options.checks
-        whole = with_copies(whole, observed, original, exact="exact-copies" in checks)
+        whole = with_copies(whole, observed, original, exact=exact)
     return replace(whole, message="\n".join(filter(None, [whole.message, *notes]))), *parts
 
 
@@ -131,13 +132,16 @@ def _result(
     reference: Baseline | Stale | None,
     *,
     is_baseline: bool,
+    copies: Comparison | None = None,
 ) -> tuple[Result, ...]:
     if case.operator:
         verdict = operators.judge(plan, station, case, observed, reference, is_baseline=is_baseline)
     else:
         with Bench(station, (), plan.options.timeout).referee(case) as referee:
             emulated = station.lane.emulated
-            verdict = judge(case, observed, reference, is_baseline=is_baseline, emulated=emulated, referee=referee)
+            verdict = judge(
+                case, observed, reference, is_baseline=is_baseline, emulated=emulated, referee=referee, copies=copies
+            )
     message = "\n".join([verdict.message, *(f"warning: {text}" for text in observed.trace.warnings)])
     result = new_result(station.bundle, "case", case.name, verdict.status, message)
     result = with_evidence(result, case.on(station.lane.name).run, observed, plan.out)

@@ -7,6 +7,7 @@ from portfarm import baseline
 from portfarm.baseline import Baseline
 from portfarm.compare import examine
 from portfarm.lanes import EMULATED_BASELINE
+from portfarm.model.comparison import Comparison
 from portfarm.model.observation import Observation
 from portfarm.model.project import Case
 from portfarm.model.results import Result
@@ -52,6 +53,15 @@ def whose_fault(original: Baseline, message: str) -> str | None:
         detail = "" if trace.faults[0] in message else f": {trace.faults[0]}"
         return f"the bug is in the original too, on {original.lane}{detail}"
     return None if trace.gaps else f"the original shows no bug on {original.lane}"
+
+
+def agreeing_copies(case: Case, observed: Observation, original: Baseline | None) -> Comparison | None:
+    theirs = original.runs[0].copies if original else None
+    if not (original and theirs and observed.copies and is_sound(case, original)):
+        return None
+    from portfarm.compare.copies import agreement  # NumPy is slow to import.
+
+    return agreement(theirs, observed.copies, original.lane)
 
 
 def with_copies(result: Result, observed: Observation, original: Baseline, *, exact: bool) -> Result:

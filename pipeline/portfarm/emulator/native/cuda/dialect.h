@@ -27,6 +27,7 @@ constexpr int kLeastPriority = 0, kGreatestPriority = -5;
 constexpr int kLimits = cudaLimitPersistingL2CacheSize + 1;
 constexpr size_t kPrintFifoBytes = 8650752;
 constexpr size_t kPitchAlignment = 512;
+constexpr cudaError_t kNoContext = cudaErrorDeviceUninitialized;
 constexpr cudaMemcpyKind kExtraCopyKind = cudaMemcpyDefault;
 
 }  // namespace portfarm

@@ -94,6 +94,15 @@ class Heap {
     return true;
   }
 
+  std::optional<SharedPlace> share(const char* base) {
+    Mapping* home = records_.at(base).own.get();
+    for (const auto& slab : slabs_) {
+      if (!home && size_t(base - slab->data()) < slab->size()) home = slab.get();
+    }
+    if (home->file() < 0) return std::nullopt;
+    return SharedPlace{home->file(), home->size(), size_t(base - home->data())};
+  }
+
   void releaseAllButVariables() {
     std::vector<const char*> bases;
     for (const auto& [base, record] : records_) {
@@ -200,6 +209,40 @@ Mapping::Mapping(size_t bytes) : bytes_(roundUp(bytes, pageBytes())) {
 
 Mapping::~Mapping() {
   if (data_) munmap(data_ - kSlack, bytes_ + 2 * kSlack);
+  if (file_ >= 0) close(file_);
+}
+
+bool Mapping::show(int file) {
+  if (data_ && mmap(data_, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
+    file_ = file;
+  } else {
+    close(file);
+  }
+  return file_ >= 0;
+}
+
+int Mapping::file() {
+  if (file_ >= 0) return file_;
+  const int file = memfd_create("shared", MFD_CLOEXEC);
+  size_t done = 0;
+  for (ssize_t part; done < bytes_ && (part = write(file, data_ + done, bytes_ - done)) > 0;) done += part;
+  if (done == bytes_) return show(file) ? file_ : -1;
+  close(file);
+  return -1;
+}
+
+std::optional<SharedPlace> share(const char* base) {
+  const std::lock_guard lock(heapMutex);
+  return heap.share(base);
+}
+
+void* attach(SharedPlace place, size_t bytes, unsigned flags) {
+  auto own = std::make_unique<Mapping>(place.fileBytes);
+  if (!own->show(place.file)) return nullptr;
+  char* base = own->data() + place.offset;
+  const std::lock_guard lock(heapMutex);
+  heap.add({base, bytes, Memory::kDevice, flags}, std::move(own));
+  return base;
 }
 
 void* allocate(size_t bytes, Memory kind, unsigned flags) {

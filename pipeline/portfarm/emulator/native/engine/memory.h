@@ -28,6 +28,15 @@ struct Allocation {
 void* allocate(size_t bytes, Memory kind, unsigned flags = 0);
 // Records memory that the program owns.
 void adopt(void* base, size_t bytes, unsigned flags);
+// Where an allocation lies in a file that other processes can map.
+struct SharedPlace {
+  int file;
+  size_t fileBytes, offset;
+};
+// Moves the allocation that starts at `base` into such a file, at the same address. Nothing if the host cannot.
+std::optional<SharedPlace> share(const char* base);
+// Records another process's allocation as device memory, and takes the file over. Null if the host cannot map it.
+void* attach(SharedPlace place, size_t bytes, unsigned flags);
 // False unless an allocation starts there.
 bool release(void* base);
 void releaseAllButVariables();
@@ -47,7 +56,13 @@ class Mapping {
   char* data() const { return data_; }  // Null if the host has no room.
   size_t size() const { return bytes_; }
 
+  // Puts the file's pages in place of its own, and keeps the file open.
+  bool show(int file);
+  // The file that holds its pages, which is made at the first call. Negative if it cannot be.
+  int file();
+
  private:
+  int file_ = -1;
   size_t bytes_;
   char* data_ = nullptr;
 };

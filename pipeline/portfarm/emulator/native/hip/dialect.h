@@ -20,6 +20,7 @@ constexpr int kLeastPriority = 1, kGreatestPriority = -1;
 constexpr int kLimits = hipLimitRange;
 constexpr size_t kPrintFifoBytes = 1 << 20;
 constexpr size_t kPitchAlignment = 256;
+constexpr hipError_t kNoContext = hipErrorInvalidContext;
 constexpr hipMemcpyKind kExtraCopyKind = hipMemcpyDeviceToDeviceNoCU;
 
 }  // namespace portfarm

@@ -103,6 +103,7 @@ static gpuPoolObject onlyPool;
 gpuError_t gpuMemPoolCreate(gpuMemPool_t* pool, const gpuMemPoolProps*) { return give(pool, &onlyPool); }
 gpuError_t gpuMemPoolDestroy(gpuMemPool_t) { return gpuSuccess; }
 gpuError_t gpuMemPoolSetAttribute(gpuMemPool_t, gpuMemPoolAttr, void*) { return gpuSuccess; }
+gpuError_t gpuMemPoolSetAccess(gpuMemPool_t, const gpuMemAccessDesc*, size_t) { return gpuSuccess; }
 gpuError_t gpuMemPoolTrimTo(gpuMemPool_t, size_t) { return gpuSuccess; }
 gpuError_t gpuDeviceGetMemPool(gpuMemPool_t* pool, int device) { return gpuDeviceGetDefaultMemPool(pool, device); }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/activity.h"
+#include "engine/copies.h"
 #include "engine/history.h"
 #include "engine/print.h"
 #include "runtime/graph.h"
@@ -73,6 +74,7 @@ Queue queueOf(const gpuStreamObject& stream) {
 
 gpuError_t waitOnHost(const void* streamOrEvent) {
   flushPrints();
+  keepVisible();
   awaitOnHost(streamOrEvent);
   return gpuSuccess;
 }
@@ -128,6 +130,7 @@ gpuError_t submit(gpuStream_t handle, Operation operation) {
 
 gpuError_t submitAndWait(Operation operation) {
   flushPrints();
+  keepVisible();
   if (operation.error) return report(operation.error);
   awaitDevice();
   const Work work({});
