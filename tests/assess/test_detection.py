@@ -69,6 +69,7 @@ def test_big_shared_names_the_kernel_and_both_sizes():
         (launch("1 << 23, 512"), ["PF042!"]),
         (launch("1 << 22, 512"), []),
         ("void f() { cuModuleLoadData(&module, ptx); }", ["PF048!"]),
+        ("void f() { nvrtcCompileProgram(program, 0, 0);\ncuModuleLoadData(&module, code); }", ["PF048", "PF048"]),
         ("#include <npp.h>", ["PF051!"]),
         ("void f() { cudaGraphConditionalHandleCreate(&h, g); }", ["PF051!"]),
         ("void done(void* p) { cudaFree(p); }\nvoid f() { cudaLaunchHostFunc(s, done, p); }", ["PF046"]),

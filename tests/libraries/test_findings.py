@@ -29,7 +29,8 @@ def unrepaired(tmp_path, header, statement):
         ("cublas_v2.h", "f((cublasOperation_t)1)", "PF040", False),
         ("cublas_v2.h", "f(static_cast<cublasFillMode_t>(upper))", "PF040", False),
         ("cublas_v2.h", "return cublasSideMode_t(0)", "PF040", False),
-        ("curand_kernel.h", "curand_init(1, 2, 3, &state)", "PF018", False),
+        ("curand_kernel.h", "curandStateMRG32k3a state", "PF018", False),
+        ("curand.h", "curandCreateGenerator(&g, CURAND_RNG_PSEUDO_MTGP32)", "PF018", False),
     ],
 )
 def test_what_has_no_exact_port_is_named(tmp_path, header, statement, code, blocking):
@@ -42,6 +43,7 @@ def test_what_has_no_exact_port_is_named(tmp_path, header, statement, code, bloc
         ("cudnn.h", "cudnnConvolutionForward(CUDNN_CROSS_CORRELATION)"),
         ("cudnn.h", "switch (type) { case CUDNN_DATA_DOUBLE: break; }"),
         ("nvml.h", "nvmlInit()"),
+        ("curand_kernel.h", "curand_init(1, 2, 3, &state)"),
         ("cublas_v2.h", "cublasOperation_t op = CUBLAS_OP_N; f(sizeof(cublasOperation_t))"),
         ("cublas_v2.h", "std::vector<cublasOperation_t> all; void f(cublasOperation_t)"),
         ("stdio.h", "int cudnnOwn = 1, CUDNN_CONVOLUTION = cudnnOwn"),
@@ -59,5 +61,5 @@ def test_every_header_in_the_folder_stands_in_for_one_of_cudas():
 
 
 def test_only_names_that_the_headers_define_keep_their_spelling():
-    renames = {name: "hip" + name[2:] for name in ("cublasSgemm", "cublasGemmEx", "cudnnRNNForward", "curand_init")}
-    assert libraries.usable(renames).keys() == {"cublasSgemm", "curand_init"}
+    renames = {name: "hip" + name[2:] for name in ("cublasSgemm", "cublasGemmEx", "cudnnRNNForward", "curand")}
+    assert libraries.usable(renames).keys() == {"cublasSgemm", "curand"}

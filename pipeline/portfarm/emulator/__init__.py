@@ -42,6 +42,7 @@ class Emulator:
             "LD_LIBRARY_PATH": f"{env.locate(self.mount)}/lib",
             "PORTFARM_EMU_THREADS": str(threads),
             "PORTFARM_EMU_DEVICES": str(devices),
+            "HIPRTC_COMPILE_OPTIONS_APPEND": " ".join(self.compile_flags(env)),
         }
 
 

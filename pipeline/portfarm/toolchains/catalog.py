@@ -7,7 +7,7 @@ from portfarm.toolchains import debian, installed, nvidia
 from portfarm.toolchains.definition import SYSTEM_PATH, Library, Toolchain, VendorImage
 from portfarm.toolchains.layers import Layer
 
-LIBRARIES = ("blas", "blaslt", "rand", "fft", "sparse", "solver", "dnn", "ccl", "smi")
+LIBRARIES = ("blas", "blaslt", "rand", "fft", "sparse", "solver", "dnn", "ccl", "smi", "rtc")
 
 # By library: the suite that has it, and its packages, as `debian.library` takes them.
 # Debian's RCCL is left out: it is built for HIP 5, and a program cannot load two HIP runtimes.
@@ -30,6 +30,7 @@ _CUDA_EXTRAS = {
     "sparse": "cusparse,nvjitlink",
     "solver": "cusolver,cublas,cusparse,nvjitlink",
     "smi": "nvml",
+    "rtc": "nvrtc",
 }
 _CUDA_IMAGE = "nvidia/cuda:{}-devel-ubuntu24.04"
 _CMAKE = "cmake==3.31.*"
@@ -46,6 +47,7 @@ def _rocm_debian() -> Toolchain:
         suite="forky",
         image=VendorImage("rocm-debian", {"BASE": "debian:forky"}, {"blas": "libhipblas-dev"}, last_resort=True),
         libraries={name: debian.library(base, *recipe) for name, recipe in _ROCM_LIBRARIES.items()},
+        built_in=("rtc",),
     )
 
 

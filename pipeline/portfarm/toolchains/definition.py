@@ -51,7 +51,7 @@ class Toolchain:
     libraries: Mapping[str, Library] = field(default_factory=dict)
     """Extras for `layers`."""
     built_in: Sequence[str] = ()
-    """The libraries of a toolchain that comes only as an `image`."""
+    """The libraries that it has without asking."""
     headers: Mapping[str, Layer] = field(default_factory=dict)
     """Headers that go with it under every executor, by the variable that names their folder."""
     setup: str | None = None

@@ -21,7 +21,7 @@ else
 HIP := $(shell hipconfig --path)
 real = $(firstword $(wildcard $(HIP)/lib/lib$(1).so $(HIP)/lib/*/lib$(1).so))
 RUNTIME := amdhip64
-OTHERS := hipblas hipblaslt hipfft hiprand hipsolver hipsparse MIOpen rccl rocblas rocfft rocrand rocsparse
+OTHERS := hipblas hipblaslt hipfft hipsolver hipsparse MIOpen rccl rocblas rocfft rocsparse
 OTHERS := $(foreach name,$(OTHERS),$(if $(call real,$(name)),$(name)))
 describe = ($(LLVM)/llvm-objdump -p $(call real,$(1)); $(LLVM)/llvm-nm -D --defined-only $(call real,$(1)))
 VENDOR_FLAGS := -D__HIP_PLATFORM_AMD__ -idirafter $(HIP)/include

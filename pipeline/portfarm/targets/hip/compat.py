@@ -207,6 +207,12 @@ _TEXTURES = (
         "portfarm/arrays.h", "PF034", _renamed("cudaMemcpy3D{,Async}"), only_with=_any_of("cudaMalloc{,3D}Array")
     ),
     Provision("portfarm/texture_objects.h", "PF034", _renamed("cuda{Create,Destroy}{Texture,Surface}Object")),
+    Provision(
+        "portfarm/driver_textures.h",
+        "PF034",
+        _renamed("cuArray{Create,3DCreate,Destroy} cu{Tex,Surf}Object{Create,Destroy} cuMemcpy{HtoA,AtoH}")
+        | _renamed("cuMemcpy{2D,3D}{,Async} cuMemcpy2DUnaligned"),
+    ),
     Provision("portfarm/texture.h", "PF034", _renamed("tex{1D,2D}{,Layered} tex{1Dfetch,2Dgather,3D,Cubemap}")),
     Provision("portfarm/surface.h", "PF034", _renamed("surf{{1D,2D}{,Layered},3D}{read,write}")),
 )
@@ -294,4 +300,18 @@ _RUNTIME = (
     ),
 )
 
-PROVISIONS: tuple[Provision, ...] = (*_WARPS, *_INTRINSICS, *_SMALL_FLOATS, *_TEXTURES, *_TOOLKIT, *_RUNTIME)
+_DRIVER = (
+    Provision(
+        "portfarm/driver.h",
+        "PF038",
+        _renamed(
+            """
+            CUctxCreateParams cuCtx{Create,PopCurrent,Synchronize} cuMemcpyHtoD{,Async}
+            cuOccupancyMaxPotentialBlockSize cuFuncSet{Attribute,CacheConfig}
+            """
+        ),
+    ),
+    Provision("portfarm/rtc.h", "PF048", _renamed("nvrtc{Create,Compile}Program nvrtcGet{CUBIN,CUBINSize}")),
+)
+
+PROVISIONS: tuple[Provision, ...] = (*_WARPS, *_INTRINSICS, *_SMALL_FLOATS, *_TEXTURES, *_TOOLKIT, *_RUNTIME, *_DRIVER)

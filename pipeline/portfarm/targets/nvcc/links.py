@@ -9,6 +9,7 @@ _LINK_NAMES = {
     "dnn": "cudnn",
     "fft": "cufft",
     "rand": "curand",
+    "rtc": "nvrtc",
     "smi": "nvidia-ml",
     "solver": "cusolver",
     "sparse": "cusparse",

@@ -32,7 +32,7 @@ hipDeviceProp_t mi300x() {
   card.totalConstMem = card.memPitch = INT_MAX;
   card.memoryClockRate = 1'300'000;
   card.memoryBusWidth = 8192;
-  card.l2CacheSize = 4 << 20;
+  card.l2CacheSize = card.persistingL2CacheMaxSize = 4 << 20;
   card.textureAlignment = card.texturePitchAlignment = card.surfaceAlignment = 256;
   card.singleToDoublePrecisionPerfRatio = 1;
   card.asyncEngineCount = 8;
@@ -123,8 +123,8 @@ int attributeOf(const hipDeviceProp_t& card, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributePciDomainID: return card.pciDomainID;
     case hipDeviceAttributeWallClockRate: return 100'000;
     case hipDeviceAttributeImageSupport:
-    case hipDeviceAttributeCanUseStreamWaitValue:
-    case hipDeviceAttributeVirtualMemoryManagementSupported: return 0;
+    case hipDeviceAttributeCanUseStreamWaitValue: return 0;
+    case hipDeviceAttributeVirtualMemoryManagementSupported: return 1;
     default: gap("the emulator lacks hipDeviceGetAttribute for attribute " + std::to_string(attribute));
   }
 }

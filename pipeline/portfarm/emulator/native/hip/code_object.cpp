@@ -2,11 +2,13 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 
 #include "capture/format.h"
 #include "engine/trace.h"
+#include "image.h"
 
 namespace portfarm {
 namespace {
@@ -19,18 +21,36 @@ T take(const char*& at) {
   return value;
 }
 
-const char* findElf(const char* bundle) {
+bool startsWith(const char* image, std::string_view magic) { return !strncmp(image, magic.data(), magic.size()); }
+
+// The code for gfx942, which may be null, and the length of the whole image, which is zero for one of another kind.
+std::pair<const char*, size_t> findElf(const char* image) {
+  if (startsWith(image, ELFMAG)) {
+    constexpr unsigned kMachineBits = 0xff, kGfx942 = 0x4c;
+    const char* at = image;
+    const auto header = take<Elf64_Ehdr>(at);
+    const bool ours = header.e_machine == EM_AMDGPU && (header.e_flags & kMachineBits) == kGfx942;
+    size_t bytes = header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
+    at = image + header.e_shoff;
+    for (unsigned left = ours ? header.e_shnum : 0; left; --left) {
+      const auto section = take<Elf64_Shdr>(at);
+      if (section.sh_type != SHT_NOBITS) bytes = std::max<size_t>(bytes, section.sh_offset + section.sh_size);
+    }
+    return {ours ? image : nullptr, bytes};
+  }
+  if (startsWith(image, "CCOB")) gap("the emulator lacks compressed device code");
   constexpr std::string_view kMagic = "__CLANG_OFFLOAD_BUNDLE__";
-  if (std::string_view(bundle, kMagic.size()) != kMagic) gap("the emulator lacks compressed device code");
-  const char* at = bundle + kMagic.size();
+  if (!startsWith(image, kMagic)) return {};
+  const char *at = image + kMagic.size(), *elf = nullptr;
+  size_t bytes = 0;
   for (auto entries = take<uint64_t>(at); entries; --entries) {
     const auto offset = take<uint64_t>(at);
-    take<uint64_t>(at);
+    bytes = std::max<size_t>(bytes, offset + take<uint64_t>(at));
     const auto length = take<uint64_t>(at);
-    if (std::string_view(at, length).find("-gfx942") != std::string_view::npos) return bundle + offset;
+    if (!elf && std::string_view(at, length).find("-gfx942") != std::string_view::npos) elf = image + offset;
     at += length;
   }
-  return nullptr;
+  return {elf, bytes};
 }
 
 std::vector<std::string_view> splitBitcode(const char* at, size_t bytes) {
@@ -55,8 +75,10 @@ Resources readDescriptor(const char* at) {
 
 }  // namespace
 
+size_t imageBytes(const char* image) { return findElf(image).second; }
+
 std::optional<CodeObject> readCodeObject(const char* fatBinary) {
-  const char* elf = findElf(fatBinary);
+  const char* elf = findElf(fatBinary).first;
   if (!elf) return std::nullopt;
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(elf);
   const std::span sections(reinterpret_cast<const Elf64_Shdr*>(elf + header.e_shoff), header.e_shnum);

@@ -3,10 +3,13 @@
 # since the default stream's kind changes nothing where work runs as it is submitted.
 # A BLAS library's function is an alias of the blas folder's, where the listing has that too, but for cuBLAS's first
 # API: there the plain twin of a "_v2" name has other parameters.
+# hipRTC's functions, which take at most eight words, are forwarded.
 BEGIN {
   code = out ".c"
   script = out ".ld"
-  print "void portfarm_lacks(const char*);" > code
+  print "void portfarm_lacks(const char*); void* portfarm_rtc(const char*); typedef long W;" > code
+  print "#define FORWARD(name) W name(W a, W b, W c, W d, W e, W f, W g, W h) { \\" > code
+  print "  return ((W(*)(W, W, W, W, W, W, W, W))portfarm_rtc(#name))(a, b, c, d, e, f, g, h); }" > code
 }
 
 $2 == "T" && $3 ~ /^portfarm_blas_/ { routines[$3] }
@@ -26,6 +29,8 @@ function define(name, routine) {
     print name " = " routine ";" > script
   } else if (match(name, /_(spt|ptsz|ptds)$/) && out ~ /^(amdhip64|cudart)$/) {
     print name " = " substr(name, 1, RSTART - 1) ";" > script
+  } else if (name ~ /^hiprtc/) {
+    printf "FORWARD(%s)\n", name > code
   } else {
     printf "__attribute__((weak)) void %s(void) { portfarm_lacks(\"%s\"); }\n", name, name > code
   }

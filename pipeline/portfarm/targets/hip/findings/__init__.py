@@ -23,6 +23,7 @@ _PORTS = {
     "dnn": "MIOpen",
     "ccl": "RCCL",
     "smi": "ROCm SMI",
+    "rtc": "hipRTC",
 }
 
 

@@ -41,7 +41,7 @@ FAMILIES = (
     _family("cuDNN", r"cudnn[A-Z]\w*|CUDNN_\w+", r"cudnn.*\.h", "dnn"),
     _family("NCCL", r"nccl[A-Z]\w*|NCCL_\w+", r"nccl\.h", "ccl"),
     _family("NVML", r"nvml[A-Z]\w*|NVML_\w+", r"nvml\.h", "smi"),
-    _family("NVRTC", r"_?nvrtc[A-Z]\w*|NVRTC_\w+", r"nvrtc\.h"),
+    _family("NVRTC", r"_?nvrtc[A-Z]\w*|NVRTC_\w+", r"nvrtc\.h", "rtc"),
     _family("cuTENSOR", r"cutensor[A-Z]\w*|CUTENSOR_\w+", r"cutensor.*\.h"),
     _family("CUB", r"(__)?CUB_\w+|CubDebug|_CubLog", r"cub/.*"),
 )

@@ -8,7 +8,12 @@ from portfarm.targets.hip.rules.provisions import PROVIDED
 from portfarm.targets.hip.source.file import Token
 from portfarm.targets.hip.source.program import Program
 
-_MODULE_LOADERS = re.compile(r"cu(Module|Library)Load\w*|cuLinkAdd(Data|File)|nvrtcGetPTX")
+_MODULE_LOADERS = re.compile(r"cu(Module|Library)Load\w*|cuLinkAdd(Data|File)")
+_MAKES_MODULES = re.compile(r"(?<![\w.])--?(ptx|cubin|fatbin)\b|(?i:\b(cuda_)?(compile_)?(ptx|cubin|fatbin)(_comp|\())")
+_OTHER_GENERATORS = re.compile(
+    r"CURAND_RNG_(PSEUDO_(MRG32K3A|MTGP32|MT19937)|QUASI_SCRAMBLED_\w+)|CURAND_ORDERING_PSEUDO_(SEEDED|DYNAMIC)"
+    r"|curandState(MRG32k3a|Mtgp32|ScrambledSobol\d\d)(_t)?|curand(GeneratePoisson|_poisson4?|_discrete4?)"
+)
 _NVIDIA_ONLY = re.compile(
     r"__(pipeline|mbarrier|cvta|cluster|[hidb]mma|nv_atomic|vi(add|b)?m(ax|in)3?)_\w+|__cluster[A-Z]\w+"
     r"|__is(Global|Shared|Local|Constant|GridConstant)|this_cluster|cluster_group"
@@ -73,18 +78,28 @@ def launch_hazards(program: Program) -> Iterator[Note]:
 
 
 def run_time_compilation(program: Program) -> Iterator[Note]:
+    compilations = list(program.tree.find("nvrtcCompileProgram"))
+    from_source = compilations or _MAKES_MODULES.search(program.tree.build_text)
     for call in program.tree.find_matching(_MODULE_LOADERS):
-        if call.arguments and not program.syntax.declares(call):
+        if not call.arguments or program.syntax.declares(call):
+            continue
+        if from_source and call.text.startswith("cuModule"):
+            yield warning(
+                call, "PF048", f"`{call.text}` loads only what the port compiles, which is not text as PTX is"
+            )
+        else:
             yield blocker(call, "PF048", f"`{call.text}` handles PTX or a cubin, which an AMD card cannot load")
-    for call in program.tree.find("nvrtcCompileProgram"):
+    for call in compilations:
         yield warning(call, "PF048", "source that is compiled at run time is not converted")
 
 
 def random_numbers(program: Program) -> Iterator[Note]:
-    calls = program.tree.find("curandCreateGenerator", "curandCreateGeneratorHost", "curand_init")
-    for call in _first_in_each_place(program, calls):
-        if not any("QUASI_SOBOL" in text for argument in call.arguments for text in argument.texts):
-            yield warning(call, "PF018", "from the same seed, hipRAND gives other numbers than cuRAND")
+    uses = [token for token in program.tree.find_matching(_OTHER_GENERATORS) if token.previous.text != "case"]
+    uses += [call for call in program.tree.find("curandCreateGenerator") if call.file.path.endswith(".c")]
+    for token in _first_in_each_place(program, uses):
+        yield warning(
+            token, "PF018", f"with `{token.text}`, hipRAND gives other numbers than cuRAND from the same seed"
+        )
 
 
 def wavefront_macro(program: Program) -> Iterator[Note]:

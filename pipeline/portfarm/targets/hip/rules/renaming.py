@@ -21,6 +21,7 @@ _KNOWN_GAPS = re.compile(
 _MAY_BE_ABSENT = re.compile(r"CUDA_(?!ERROR_|[RC]_\d)\w+|CU[a-z]+[A-Z_]\w*|CUB_\w+|nccl\w+|NCCL_\w+")
 """Names that are more often a project's or another library's than NVIDIA's, or that HIP spells the same."""
 _MISSED = {
+    "CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED": "hipDeviceAttributeVirtualMemoryManagementSupported",
     "cudaCreateChannelDescHalf": "hipCreateChannelDescHalf",
     "cudaCreateChannelDescHalf1": "hipCreateChannelDescHalf1",
     "cudaCreateChannelDescHalf2": "hipCreateChannelDescHalf2",

@@ -96,9 +96,9 @@ class SourceTree:
 
     def _is_on_include_path(self, folder: str) -> bool:
         if not folder:
-            return _TOP_FOLDER_FLAG.search(self._build_text) is not None
+            return _TOP_FOLDER_FLAG.search(self.build_text) is not None
         flag = rf"(-I\s*\S*?|(?i:include_directories)\s*\([^)]*\b){re.escape(posixpath.basename(folder))}/?(?![\w/.])"
-        return re.search(flag, self._build_text) is not None
+        return re.search(flag, self.build_text) is not None
 
     @cached_property
     def build_files(self) -> dict[str, str]:
@@ -107,22 +107,22 @@ class SourceTree:
         return {entry: re.sub(r"(?m)^[ \t]*#.*", "", read_source(self.root / entry)) for entry in present}
 
     @cached_property
-    def _build_text(self) -> str:
+    def build_text(self) -> str:
         return "\n".join(self.build_files.values())
 
     @cached_property
     def build_words(self) -> frozenset[str]:
         """Every name that a build file mentions, and so might define."""
-        return frozenset(re.findall(r"(?:-D)?(\w+)", self._build_text))
+        return frozenset(re.findall(r"(?:-D)?(\w+)", self.build_text))
 
     @cached_property
     def _builds_everything(self) -> bool:
         names = {PurePosixPath(path).stem for path in (*self.files, *self._wide) if is_unit(path)}
-        return not names & self.build_words or _WILDCARD.search(self._build_text) is not None
+        return not names & self.build_words or _WILDCARD.search(self.build_text) is not None
 
     def may_build(self, path: str) -> bool:
         """Whether the build may compile this translation unit."""
-        return self._builds_everything or PurePosixPath(path).stem in self._build_text
+        return self._builds_everything or PurePosixPath(path).stem in self.build_text
 
     @cached_property
     def macros(self) -> dict[str, list[Directive]]:

@@ -12,6 +12,7 @@ from .settings import Settings
 
 _LANGUAGES = {".cu": "cu", ".hip": "cu", ".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".C": "c++"}
 _BINARY = re.compile(r"\.(o|obj|a|so(\.\d+)*)$")
+PREPROCESSING = ("preprocess", "generate-dependencies", "generate-nonsystem-dependencies")
 DEVICE_OUTPUTS = ("ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda")
 
 
@@ -39,12 +40,12 @@ class Job(ABC):
 
     def run(self) -> None:
         line = self.line
-        if line.has("preprocess", "generate-dependencies", "generate-nonsystem-dependencies"):
+        if line.has(*PREPROCESSING):
             for name in self.sources:
                 self._call([*self._preprocessor(name), name, *(["-o", self.output] if self.output else [])])
         elif line.has("compile", "device-c", "device-w"):
             for name in self.sources:
-                self._compile(name, self.output or str(Path(line.last("output-directory"), f"{Path(name).stem}.o")))
+                self._compile(name, self._output_for(name, "o"))
         else:
             objects = {name: str(self.scratch / f"{index}.o") for index, name in enumerate(self.sources)}
             for name, path in objects.items():
@@ -56,6 +57,9 @@ class Job(ABC):
                 self._link_device_code(files, self.output or "a_dlink.o")
             else:
                 self._link(files, objects, self.output or "a.out")
+
+    def _output_for(self, name: str, suffix: str) -> str:
+        return self.output or str(Path(self.line.last("output-directory"), f"{Path(name).stem}.{suffix}"))
 
     def _language(self, name: str) -> str | None:
         return None if _BINARY.search(name) else self.line.last("x") or _LANGUAGES.get(Path(name).suffix)

@@ -9,8 +9,10 @@ from pathlib import Path
 from . import hip_flags, process
 from .options import CommandLine, OptionError
 from .settings import Settings
-from .steps import DEVICE_OUTPUTS, Job, StepError
+from .steps import DEVICE_OUTPUTS, PREPROCESSING, Job, StepError
 
+_MODULES = ("ptx", "cubin", "fatbin")
+"""Files that a program loads for itself. Each keeps its name, and holds a code object."""
 REMARKS = "-Rpass-analysis=kernel-resource-usage"
 RESOURCES = re.compile(
     r"^(?:In file included from .*\n)*.*?:\d+:\d+: (?:remark: )? *"
@@ -23,12 +25,23 @@ _RELOCATABLE_MARK = b"__CLANG_OFFLOAD_BUNDLE__hip"
 
 
 def main(line: CommandLine, settings: Settings, toolkit: Path) -> int:
-    if line.has(*DEVICE_OUTPUTS):
-        raise OptionError("an AMD card cannot load PTX or cubins; build code objects with `hipcc --genco` instead")
+    if line.has(*(kind for kind in DEVICE_OUTPUTS if kind not in _MODULES)):
+        raise OptionError("hipcc has nothing in place of nvcc's OptiX IR, LTO IR and .cu.cpp.ii files")
     return _Job.main(line, settings, toolkit)
 
 
 class _Job(Job):
+    def run(self) -> None:
+        module = next((kind for kind in _MODULES if self.line.has(kind)), None)
+        if not module or self.line.has(*PREPROCESSING):
+            super().run()
+            return
+        if self.line.has("device-link") or set(self.sources.values()) != {"cu"}:
+            raise OptionError(f"-{module} takes only CUDA source files here")
+        for name in self.sources:
+            flags = ["-fno-gpu-rdc", "--offload-device-only", "-c", name]
+            self._call([*self._compiler(name), *flags, "-o", self._output_for(name, module)])
+
     def _compiler(self, name: str) -> list[str]:
         language, headers = self.sources[name], ["-isystem", str(self.toolkit / "include")]
         if language != "cu":
