@@ -279,13 +279,6 @@ jobs:
         with:
           name: portfarm-bundles-cuda-emu
           path: ${{ runner.temp }}/bundles
-      - name: Download the original, to emulate where no card has given a baseline
-        if: ${{ matrix.lane != 'cuda-emu' && contains(inputs.lanes, 'cuda-emu') }}
-        continue-on-error: true
-        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
-        with:
-          name: portfarm-bundles-cuda-emu
-          path: ${{ runner.temp }}/bundles
       - *get-baseline
       - *shard
       - *hand-in

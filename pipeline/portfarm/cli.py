@@ -10,6 +10,7 @@ from pathlib import Path
 
 from portfarm import __version__, log
 from portfarm.errors import FarmError, PortfarmError
+from portfarm.load import usual_path
 from portfarm.model.checks import chosen_checks
 
 _Group = Callable[[argparse.ArgumentParser], None]
@@ -70,8 +71,8 @@ def _absolute(text: str) -> Path:
 
 
 def _projects(parser: argparse.ArgumentParser) -> None:
-    meaning = "a project's folder or manifest, or a folder of projects (default: projects)"
-    parser.add_argument("paths", metavar="PATH", type=Path, nargs="*", default=[Path("projects")], help=meaning)
+    meaning = "a project's folder or manifest, or a folder of projects (default: projects, else ./portfarm.yaml)"
+    parser.add_argument("paths", metavar="PATH", type=Path, nargs="*", default=[usual_path()], help=meaning)
 
 
 def _bundles(parser: argparse.ArgumentParser) -> None:
@@ -203,6 +204,8 @@ def _merge(parser: argparse.ArgumentParser) -> None:
 def _init(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", metavar="PATH", type=Path, nargs="?", default=Path(), help="the project's folder (default: this one)")
+    meaning = "the workflow's lanes, such as cuda-emu,hip-emu with no card (default: each target's card and emulator)"
+    add("--lanes", metavar="A,B", type=_names, action="extend", default=[], help=meaning)
     meaning = "the GitHub repository that holds Portfarm's workflows (default: where this Portfarm came from)"
     add("--repository", metavar="OWNER/NAME@COMMIT", help=meaning)
     add("--install", metavar="REQUIREMENT", help="what pip is to install Portfarm from (default: that repository)")

@@ -139,6 +139,27 @@ def test_nothing_is_overwritten(tmp_path, capsys):
     assert not (tmp_path / "portfarm.yaml").exists()
 
 
+def test_a_team_with_no_card_names_its_lanes_and_is_asked_for_no_runner(tmp_path, capsys, monkeypatch):
+    commit_all(write_tree(tmp_path, KERNEL))
+    monkeypatch.chdir(tmp_path)
+    assert init(capsys, "--lanes=hip-emo")[0] == 2
+    said = init(capsys, REPOSITORY, "--lanes=cuda-emu,ascend-emu")[1]
+    assert caller_of(tmp_path)["jobs"]["test"]["with"]["lanes"] == "cuda-emu,ascend-emu"
+    assert load_projects([tmp_path])[0].targets == ("cuda", "ascend")
+    assert ("runners" in said, "original on cuda-emu" in said, "to .gitignore" in said) == (False, True, True)
+    (tmp_path / ".gitignore").write_text("reports/\n")
+    assert "to .gitignore" not in init(capsys, REPOSITORY)[1]
+
+
+def test_with_no_path_a_command_takes_projects_or_else_the_manifest_here(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(write_tree(tmp_path, KERNEL))
+    assert main(["assess"]) == 2
+    write_tree(tmp_path, {"portfarm.yaml": "name: outer"})
+    assert (main(["assess"]), "outer" in capsys.readouterr().out) == (0, True)
+    write_tree(tmp_path, {"projects/a/portfarm.yaml": "name: inner"})
+    assert (main(["assess"]), "inner" in capsys.readouterr().out) == (0, True)
+
+
 def test_a_folder_of_projects_gets_a_workflow_and_no_manifest(tmp_path, capsys):
     assert init(capsys, write_tree(tmp_path, {"a/portfarm.yaml": "", "b/b.cu": ""}), REPOSITORY)[0] == 0
     assert [project.name for project in load_projects([tmp_path])] == ["a", "b"]

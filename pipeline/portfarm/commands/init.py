@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,8 +10,10 @@ from pathlib import Path
 from portfarm import baseline, git, log
 from portfarm.draft import draft_manifest
 from portfarm.errors import UsageError
-from portfarm.lanes import LANES
-from portfarm.load.projects import MANIFEST_NAMES, load_projects
+from portfarm.jobs import check_names
+from portfarm.lanes import BASELINE, EMULATED_BASELINE, LANES
+from portfarm.load import MANIFEST_NAMES
+from portfarm.load.projects import load_projects
 from portfarm.model.project import Project, Source
 from portfarm.shards import caller
 from portfarm.shards.home import Home, ask_git, find_home
@@ -20,6 +23,7 @@ def main(args: Namespace) -> int:
     folder: Path = args.path.resolve()
     if not folder.is_dir():
         raise UsageError(f"{args.path}: there is no such folder")
+    check_names(args.lanes)
     home = find_home(args.repository, args.install)
     top = git.checkout_of(folder) or folder
     files: dict[Path, str] = {}
@@ -31,8 +35,8 @@ def main(args: Namespace) -> int:
     if any(project.manifest for project in projects):
         log.info(f"kept {', '.join(map(str, manifests))}")
     else:
-        files[folder / MANIFEST_NAMES[0]], notes = draft_manifest(folder)
-    lanes = _lanes(projects)
+        files[folder / MANIFEST_NAMES[0]], notes = draft_manifest(folder, _targets(args.lanes) or projects[0].targets)
+    lanes = list(dict.fromkeys(args.lanes)) or _lanes(projects)
     branch = _default_branch(top)
     workflows = caller.workflow_files(home, str(folder.relative_to(top)), lanes, branch or "main")
     if not os.path.lexists(top / caller.FOLDER / caller.CALLER):
@@ -42,8 +46,11 @@ def main(args: Namespace) -> int:
         log.info(f"kept {top / caller.FOLDER / caller.CALLER}; see that its `paths` include {folder.relative_to(top)}")
     for path, text in files.items():
         _create(path, text)
-    notes += _baseline_notes(projects)
-    print(log.printable("\n".join(["Left for you:", *(f"- {note}" for note in notes)] if notes else ["All is set."])))
+    notes += _baseline_notes(projects, lanes)
+    if (top / ".git").exists() and not ask_git(folder, "check-ignore", "reports/index.html"):
+        notes.append("Add reports/ to .gitignore, as a run publishes there.")
+    lines = ["Left for you:", *(f"- {note}" for note in notes)] if notes else ["All is set."]
+    print(log.printable("\n".join([*lines, f"To try it here: portfarm run {shlex.quote(str(args.path))}"])))
     return 0
 
 
@@ -58,6 +65,10 @@ def _create(path: Path, text: str) -> None:
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from error
     log.info(f"wrote {path}")
+
+
+def _targets(lanes: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([BASELINE.target, *(LANES[name].target for name in lanes)])) if lanes else []
 
 
 def _lanes(projects: Sequence[Project]) -> list[str]:
@@ -88,19 +99,26 @@ def _workflow_notes(home: Home, top: Path, branch: str, lanes: Sequence[str]) ->
     if home.install is None:
         yield (
             f"Could not work out what to install: set the repository's variable {caller.INSTALL_VARIABLE} to a pip "
-            "requirement for Portfarm, such as git+https://HOST/OWNER/NAME@COMMIT. The workflow fails until then."
+            "requirement for Portfarm, such as git+https://HOST/OWNER/NAME@COMMIT or the path of a wheel that you "
+            "commit. The workflow fails until then."
         )
     if not branch:
         yield f"Could not work out the default branch of {top}; the workflow takes it for main."
     if hardware := [name for name in lanes if not LANES[name].emulated]:
-        yield f"Add self-hosted runners with the labels {', '.join(hardware)}, or drop those lanes from the workflow."
+        yield (
+            f"Add self-hosted runners with the labels {', '.join(hardware)}, or drop those lanes from the workflow: "
+            "each merge would wait a day for them."
+        )
 
 
-def _baseline_notes(projects: Sequence[Project]) -> Iterator[str]:
+def _baseline_notes(projects: Sequence[Project], lanes: Sequence[str]) -> Iterator[str]:
     if unrecorded := [
         project.name for project in projects if not baseline.recorded_cases(project.sizes[-1].records_in)
     ]:
+        without = "has nothing to compare with, and fails"
+        if EMULATED_BASELINE.name in lanes:
+            without = f"is compared with the original on {EMULATED_BASELINE.name}"
         yield (
-            f"No baseline is recorded for {', '.join(unrecorded)}. Run `portfarm baseline` on a machine with the card, "
-            "and commit it: without one, a pull request has nothing to compare with, and fails."
+            f"No baseline is recorded for {', '.join(unrecorded)}, so a pull request {without}. "
+            "`portfarm baseline` records one to commit, on a machine with the card."
         )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
@@ -31,7 +32,7 @@ _EXAMPLES = """
 """
 
 
-def draft_manifest(folder: Path) -> tuple[str, list[str]]:
+def draft_manifest(folder: Path, targets: Sequence[str] = ("cuda", "hip")) -> tuple[str, list[str]]:
     """Its text, and what could not be worked out."""
     files = _files(folder)
     kernels = [file for file in files if file.suffix == ".cu"]
@@ -55,7 +56,7 @@ def draft_manifest(folder: Path) -> tuple[str, list[str]]:
     sheet = Sheet(folder, roots[0] if len(roots) == 1 else folder, files)
     for reader in (packages, fetches, habits):
         reader.fill(sheet)
-    lines.append("targets: [cuda, hip]")
+    lines.append(f"targets: [{', '.join(targets)}]")
     if keys := sheet.keys():
         lines.append(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, width=1000).rstrip())
     notes += [*dict.fromkeys(sheet.notes), "Could not work out what to time; list `benchmarks` to gate speed."]

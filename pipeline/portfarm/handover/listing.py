@@ -8,8 +8,8 @@ import yaml
 
 from portfarm.errors import UsageError
 from portfarm.files import read_source, write_source
+from portfarm.load import MANIFEST_NAMES
 from portfarm.load.manifest import read_manifest
-from portfarm.load.projects import MANIFEST_NAMES
 from portfarm.model.project import Project
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from portfarm import git, trust
 from portfarm.errors import UsageError
+from portfarm.load import MANIFEST_NAMES
 from portfarm.load.manifest import read_manifest
 from portfarm.model.project import Project, Source
 
-MANIFEST_NAMES = ("portfarm.yaml", "portfarm.yml")
 _BUILD_FILES = ("CMakeLists.txt", "GNUmakefile", "makefile", "Makefile")
 
 

@@ -11,8 +11,8 @@ from portfarm import baseline, git, trust
 from portfarm.errors import ProjectError, UsageError
 from portfarm.files import file_digest
 from portfarm.lanes import BASELINE
+from portfarm.load import MANIFEST_NAMES
 from portfarm.load.downloads import add_downloads
-from portfarm.load.projects import MANIFEST_NAMES
 from portfarm.load.selection import boundary_of, select_with_top
 from portfarm.model.project import SMALLER_RECORDS, Project
 from portfarm.patch.apply import apply_patches

@@ -8,6 +8,7 @@ from pathlib import Path
 from portfarm import log, report
 from portfarm.errors import FarmError, UsageError
 from portfarm.lanes import BASELINE, EMULATED_BASELINE
+from portfarm.load import usual_path
 from portfarm.model.results import Run
 from portfarm.model.status import Status
 from portfarm.shards.plan import FarmPlan, load_plan
@@ -42,7 +43,7 @@ class Part:
 def build_part(args: Namespace) -> Part | None:
     if args.plan is None:
         return None
-    _refuse({"PATH": args.paths != [Path("projects")], "--toolchains": args.toolchains, "--base": args.base}, args)
+    _refuse({"PATH": args.paths != [usual_path()], "--toolchains": args.toolchains, "--base": args.base}, args)
     plan = load_plan(args.plan)
     lane = next((lane for lane in plan.lanes if args.lanes == [lane.name]), None)
     if lane is None:
