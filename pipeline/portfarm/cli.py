@@ -123,7 +123,9 @@ def _history(parser: argparse.ArgumentParser) -> None:
 
 
 def _leave(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--accept", metavar="REASON", help="let kernels be slower or spill more, for this reason")
+    parser.add_argument(
+        "--accept", metavar="REASON", help="let kernels be slower, spill or work more, for this reason"
+    )
 
 
 def _record(parser: argparse.ArgumentParser) -> None:
@@ -171,7 +173,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
 def _accept(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
     parser.add_argument("lane")
-    parser.add_argument("case", help="a benchmark's name, or `resources`")
+    parser.add_argument("case", help="a benchmark's name, that of a case on ascend-emu, or `resources`")
     parser.add_argument("--reason", required=True)
     parser.add_argument("--history", metavar="DIR", type=Path, required=True)
 

@@ -28,7 +28,7 @@ from portfarm.load.data import not_stowed, stow
 from portfarm.load.schema import DownloadSection, LaneSection
 from portfarm.model.project import Benchmark, Case, Data, LaneOptions
 from portfarm.model.results import Port
-from portfarm.model.status import Status
+from portfarm.model.status import Status, worst
 from portfarm.operators.trials import fingerprint
 
 VERSION = 1
@@ -122,7 +122,8 @@ class Bundle:
 def joined(failures: Iterable[Failure]) -> Failure:
     failures = list(failures)
     message = "\n".join(dict.fromkeys(each.message for each in failures[:_MOST_QUOTED]))
-    return Failure(Status.FAILED, message, _union([each.files for each in failures]))
+    status = worst([Status.FAILED, *(each.status for each in failures)])
+    return Failure(status, message, _union([each.files for each in failures]))
 
 
 def _union(parts: Sequence[tuple[str, ...] | None]) -> tuple[str, ...] | None:

@@ -95,6 +95,8 @@ def _advised(failure: Failure, log: str, bundle: Bundle, shell: Shell, snapshot:
     """A finding in the files that failed is a better guide than the log."""
     advice = None if failure.files and _is_blocked(bundle, failure.files) else advice_for_build(log)
     known = (text for pattern, text in shell.setup.advice.items() if re.search(pattern, log))
+    if shell.setup.gap and (gap := shell.setup.gap.search(log)):
+        return replace(failure, status=Status.ERROR, message=f"{gap[0]}\n{failure.message}")
     return replace(failure, message="\n".join(filter(None, [failure.message, advice, *known, *snapshot.hints])))
 
 

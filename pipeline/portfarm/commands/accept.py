@@ -1,4 +1,4 @@
-"""`portfarm accept`: an intended change of speed or resources."""
+"""`portfarm accept`: an intended change of speed, resources or work."""
 
 from argparse import Namespace
 

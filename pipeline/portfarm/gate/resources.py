@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from portfarm.devices.timeline import plain_name
+from portfarm.gate.reference import judge_losses, reference_among, without_reference
 from portfarm.history import PastResources
 from portfarm.history.entry import RESOURCES
 from portfarm.model.machine import KernelResources
 from portfarm.model.performance import Gate
 from portfarm.model.status import Status
-
-_SHOWN = 5
 
 
 def check_resources(now: Sequence[KernelResources], past: Sequence[PastResources], accept: str | None = None) -> Gate:
@@ -22,30 +21,11 @@ def check_resources(now: Sequence[KernelResources], past: Sequence[PastResources
         return Gate(RESOURCES, Status.SKIPPED, "the compiler reported no kernel's spills, scratch or occupancy")
     if not past:
         return Gate(RESOURCES, Status.SKIPPED, "no earlier run with this toolchain to compare resources with")
-    reference = _reference(past)
+    reference = reference_among(past, lambda run, before: any(_losses(run.kernels, before.kernels)))
     if reference is None:
-        return Gate(RESOURCES, Status.UNVERIFIED, "the earliest stored run failed and none is accepted as a reference")
-    since = f"the run of {reference.started[:10]}"
-    losses = list(_losses(now, reference.kernels))
-    if not losses:
-        return Gate(RESOURCES, Status.PASSED, f"no kernel has more spills or scratch, or less occupancy, than {since}")
-    more = [f"and {len(losses) - _SHOWN} more"] if len(losses) > _SHOWN else []
-    message = f"worse than {since}: {'; '.join(losses[:_SHOWN] + more)}"
-    if reason := (accept or "").strip():
-        return Gate(RESOURCES, Status.PASSED, f"{message}, accepted: {reason}", accepted=reason)
-    return Gate(RESOURCES, Status.FAILED, message)
-
-
-def _reference(past: Sequence[PastResources]) -> PastResources | None:
-    """The last accepted run, or else the first, moved on by each later run that lost nothing. So gains are kept."""
-    start = max((index for index, run in enumerate(past) if run.accepted), default=0)
-    reference = past[start]
-    if reference.status == Status.FAILED and not reference.accepted:
-        return None
-    for run in past[start + 1 :]:
-        if run.kernels != reference.kernels and run.status != Status.FAILED:
-            reference = reference if any(_losses(run.kernels, reference.kernels)) else run
-    return reference
+        return without_reference(RESOURCES)
+    kept = "no kernel has more spills or scratch, or less occupancy,"
+    return judge_losses(RESOURCES, list(_losses(now, reference.kernels)), reference.started, kept, accept)
 
 
 def _losses(now: Sequence[KernelResources], before: Sequence[KernelResources]) -> Iterator[str]:

@@ -6,8 +6,24 @@
 No file is ever changed, and each is named by its content, so two copies of the folder merge by copying.
 """
 
-from portfarm.history.entry import Outcome, PastBenchmark, PastResources, Snapshot, snapshot_of
-from portfarm.history.queries import Damaged, accept, benchmark_past, durations, resources_past, snapshots_before
+from portfarm.history.entry import (
+    Outcome,
+    PastBenchmark,
+    PastResources,
+    PastWork,
+    Snapshot,
+    has_sound_work,
+    snapshot_of,
+)
+from portfarm.history.queries import (
+    Damaged,
+    accept,
+    benchmark_past,
+    durations,
+    resources_past,
+    snapshots_before,
+    work_past,
+)
 from portfarm.history.store import append
 
 __all__ = [
@@ -15,12 +31,15 @@ __all__ = [
     "Outcome",
     "PastBenchmark",
     "PastResources",
+    "PastWork",
     "Snapshot",
     "accept",
     "append",
     "benchmark_past",
     "durations",
+    "has_sound_work",
     "resources_past",
     "snapshot_of",
     "snapshots_before",
+    "work_past",
 ]

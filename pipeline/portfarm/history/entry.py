@@ -8,9 +8,13 @@ from portfarm.model.machine import KernelResources, ToolchainInfo
 from portfarm.model.performance import Estimate, Gate, Performance
 from portfarm.model.results import Port, Result, Run
 from portfarm.model.status import Status, worst
+from portfarm.model.work import KernelWork
 
 RESOURCES = "resources"
 """The name of the gate on kernels' resources, and of the case that stands for it."""
+
+WORK = "work"
+"""The name of the gate on a case's counted work."""
 
 PortKey = tuple[str, str, str]
 """Project, lane and variant."""
@@ -77,12 +81,25 @@ class PastResources:
     accepted: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class PastWork:
+    started: str
+    commit: str | None
+    command: str | None
+    kernels: tuple[KernelWork, ...]
+    status: Status | None = None
+    """Of the `work` gate. None if it did not judge that run."""
+    accepted: str | None = None
+
+
 @dataclass(frozen=True)
 class Measurements:
     """Of one port in one run."""
 
     benchmarks: Mapping[str, PastBenchmark] = field(default_factory=dict)
     resources: PastResources | None = None
+    work: Mapping[str, PastWork] = field(default_factory=dict)
+    """By case."""
 
 
 def snapshot_of(run: Run) -> Snapshot:
@@ -98,9 +115,26 @@ def measurements_of(run: Run) -> dict[PortKey, Measurements]:
     for key in sorted({*results, *ports}):
         benchmarks = {r.case: _benchmark(run, r, timed) for r in results[key] if (timed := _timing(r))}
         resources = _resources(run, ports[key], results[key]) if key in ports else None
-        if benchmarks or resources:
-            found[key] = Measurements(benchmarks, resources)
+        work = {r.case: _work(run, r) for r in results[key] if has_sound_work(r)}
+        if benchmarks or resources or work:
+            found[key] = Measurements(benchmarks, resources, work)
     return found
+
+
+def has_sound_work(result: Result) -> bool:
+    """A case that crashed or gave wrong answers may have left work out, so it sets no standard."""
+    ran_well = result.status in (Status.PASSED, Status.UNVERIFIED) or _work_gate(result) is not None
+    return result.kind == "case" and bool(result.work) and ran_well
+
+
+def _work_gate(result: Result) -> Gate | None:
+    return next((gate for gate in result.performance.gates if gate.name == WORK), None) if result.performance else None
+
+
+def _work(run: Run, result: Result) -> PastWork:
+    gate = _work_gate(result)
+    verdict = (gate.status, gate.accepted) if gate else (None, None)
+    return PastWork(run.started, run.commit, result.command, result.work, *verdict)
 
 
 def _timing(result: Result) -> Performance | None:

@@ -11,7 +11,7 @@ from portfarm import log, records
 from portfarm.errors import UsageError
 from portfarm.files import digest
 from portfarm.history import store
-from portfarm.history.entry import RESOURCES, Measurements, PastBenchmark, PastResources, PortKey, Snapshot
+from portfarm.history.entry import RESOURCES, Measurements, PastBenchmark, PastResources, PastWork, PortKey, Snapshot
 
 _RUNS_FOR_DURATIONS = 20
 
@@ -57,6 +57,17 @@ def resources_past(folder: Path, project: str, lane: str, variant: str) -> list[
     ]
 
 
+def work_past(folder: Path, project: str, lane: str, variant: str, case: str) -> list[PastWork]:
+    """What was counted in every run in which one case went well, oldest first."""
+    key = (project, lane, variant)
+    reasons = _reasons(folder, key, case)
+    return [
+        replace(past, accepted=reasons.get(run, past.accepted))
+        for run, measurements in _port_past(folder, _runs(folder), key).items()
+        if (past := measurements.work.get(case))
+    ]
+
+
 def accept(folder: Path, project: str, lane: str, case: str, reason: str) -> None:
     """Make the newest measurement of `case`, under each toolchain, the reference from now on."""
     if not reason.strip():
@@ -67,7 +78,7 @@ def accept(folder: Path, project: str, lane: str, case: str, reason: str) -> Non
     newest, known = {}, set()
     for variant in variants:
         for run, measurements in _port_past(folder, runs, (project, lane, variant)).items():
-            cases = {*measurements.benchmarks, *([RESOURCES] if measurements.resources else [])}
+            cases = {*measurements.benchmarks, *measurements.work, *([RESOURCES] if measurements.resources else [])}
             known |= cases
             if case in cases:
                 newest[variant] = run

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from portfarm.model.machine import Card, ToolchainInfo
+from portfarm.model.work import KernelWork
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Trace:
     """What the farm could not do: an emulator gap, an exhausted budget, a probe that did not attach."""
     warnings: tuple[str, ...] = ()
     """Device code that works, but only by luck or by habit of the hardware."""
+    work: tuple[KernelWork, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from portfarm.model.machine import Card, KernelResources, ToolchainInfo
 from portfarm.model.operator import OperatorOutcome
 from portfarm.model.performance import Performance
 from portfarm.model.status import Status
+from portfarm.model.work import KernelWork
 
 SCHEMA_VERSION = 1
 
@@ -61,6 +62,8 @@ class Result:
     cached: bool = False
     """An earlier run gave it, from the same inputs. It has no `seconds`."""
     operator: OperatorOutcome | None = None
+    work: tuple[KernelWork, ...] = ()
+    """Only on a lane whose emulator counts it."""
 
     @property
     def is_emulated_reference(self) -> bool:

@@ -8,6 +8,7 @@ from portfarm.devices.timeline import demangle, plain_name
 from portfarm.model.machine import KernelResources
 from portfarm.model.performance import Performance
 from portfarm.model.results import Result
+from portfarm.model.work import KernelWork
 from portfarm.report.overview import Cell, Column, Overview, rank, standing
 
 _RESOURCES = {
@@ -73,6 +74,11 @@ def resources(overview: Overview, project: str) -> ResourceTable | None:
                 kernels.setdefault(names[kernel.name], {})[cell.column] = kernel
     ordered = sorted(kernels.items(), key=lambda row: (not any(k.spill_bytes for k in row[1].values()), row[0]))
     return ResourceTable(headings, ordered) if headings else None
+
+
+def work(overview: Overview, project: str) -> list[tuple[Cell, Result, KernelWork]]:
+    results = ((cell, result) for cell in _cells(overview, project) for result in cell.results)
+    return [(cell, result, kernel) for cell, result in results for kernel in result.work]
 
 
 def launches(cell: Cell) -> list[tuple[str, bool]]:

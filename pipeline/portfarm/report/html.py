@@ -58,6 +58,7 @@ def render(overview: Overview, evidence: Evidence, nightly: Nightly | None) -> s
         benchmarks={name: tables for name in overview.rows if (tables := across.benchmarks(overview, name))},
         operators={name: found for name in overview.rows if (found := operators.table(overview, name))},
         resources={name: table for name in overview.rows if (table := across.resources(overview, name))},
+        work={name: rows for name in overview.rows if (rows := across.work(overview, name))},
         files_of_result=lambda result: result_files[id(result)],
         port_files=list(_port_files(overview, evidence)),
         most=max(10, min(1000, _LIST_ITEMS // max(len(overview.cells), 1))),

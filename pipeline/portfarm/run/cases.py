@@ -177,6 +177,7 @@ def _imported(whole: Result, part: Part) -> Result:
         baseline=whole.baseline and replace(whole.baseline, stdout=None),
         comparisons=(),
         kernels_launched=(),
+        work=(),
         backtrace=None,
     )
 
@@ -194,4 +195,5 @@ def with_evidence(result: Result, command: str, observed: Observation, out: Path
         kernels_launched=tuple(sorted(observed.trace.launches)),
         cards=observed.cards,
         warnings=observed.trace.warnings,
+        work=observed.trace.work,
     )

@@ -22,6 +22,7 @@ from portfarm.run.results import new_result, not_built
 from portfarm.run.reuse import run_what_changed
 from portfarm.run.station import Station, set_up
 from portfarm.run.suite import run_suites
+from portfarm.run.work import with_work_gate
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def run_bundles(
     if not (options.keyword or options.cases):
         originals = [*bundles.values(), *map(read_bundle, reserves)]
         results += [result for station in stations for result in _lost_cases(station, originals, options)]
-    results += run_what_changed(plan, store) if store else run_suites(plan)
+    ran = run_what_changed(plan, store) if store else run_suites(plan)
+    results += [with_work_gate(result, options) for result in ran]
     return Outcome(tuple(results), tuple(publish_port(folder, bundle, out) for folder, bundle in bundles.items()))
 
 

@@ -138,6 +138,8 @@ class BuildSetup:
     pytorch: PyTorch | None = None
     advice: Mapping[str, str] = field(default_factory=dict)
     """What would mend a build, by a regular expression that finds the fault in its log."""
+    gap: re.Pattern[str] | None = None
+    """What, in the log of a failed build, shows that the emulator is at fault and not the project."""
 
 
 class Builder(Protocol):

@@ -1,5 +1,6 @@
 """Building an Ascend C project for Portfarm's model, whose folder stands in for CANN's."""
 
+import re
 from dataclasses import replace
 
 from portfarm.model.machine import KernelResources
@@ -18,6 +19,7 @@ class EmulatedAscendBuilder:
             setup,
             env={**setup.env, **variables},
             prepend={**setup.prepend, **{name: (*setup.prepend.get(name, ()), own) for name, own in folders.items()}},
+            gap=re.compile("Portfarm's model of Ascend C lacks .*"),
         )
 
     def kernels(self, report: str) -> tuple[KernelResources, ...]:

@@ -13,7 +13,7 @@ constexpr size_t kPieceBytes = 1024, kPieces = 256, kMostCopies = 1000, kMostCop
 
 struct Totals {
   Work work;
-  uint64_t launches = 0, cores = 0, load = 0, capacity = 0;
+  uint64_t launches = 0, cores = 0, load = 0, busiest = 0, capacity = 0;
 };
 
 struct Records {
@@ -59,7 +59,7 @@ void tell(const char* kind, const char* rule, std::string detail) {
                     field("vector_operations", work.vectorOperations) +
                     field("scalar_operations", work.scalarOperations) + field("scalar_accesses", work.scalarAccesses) +
                     field("cube_operations", work.cubeOperations) + field("load", totals.load) +
-                    field("capacity", totals.capacity)));
+                    field("busiest_load", totals.busiest) + field("capacity", totals.capacity)));
   }
 }
 
@@ -120,6 +120,7 @@ void countLaunch(const char* kernel, uint32_t cores, const Work& work, uint64_t 
   totals.launches += 1;
   totals.cores = std::max<uint64_t>(totals.cores, cores);
   totals.load += work.load();
+  totals.busiest += busiest;
   totals.capacity += busiest * cores;
 }
 
