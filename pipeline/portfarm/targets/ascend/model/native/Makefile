@@ -17,7 +17,7 @@ made/commands:
 
 made/lib64/plugin.so: native/plugin.cpp
 	mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) -O0 -fno-rtti -isystem $(LLVM)/../include -shared $< -o $@
+	$(CXX) $(CXXFLAGS) -O0 -fno-rtti -isystem $(LLVM)/../include -Itoolkit/include -shared $< -o $@
 
 made/lib64/libascendcl.so: $(OBJECTS)
 	mkdir -p $(@D)

@@ -76,7 +76,10 @@ float coarse(float value) {
   return value != value ? value : std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x4000) & ~0x7fffu);
 }
 
-float sineArgument(float value) { return std::fabs(value) <= 65504 ? value : NAN; }
+// Outside the sizes that its page gives, what a function returns is not valid.
+float within(float value, float least = 0, float most = 65504) {
+  return std::fabs(value) >= least && std::fabs(value) <= most ? value : NAN;
+}
 
 #define EACH(op, result)                                           \
   case op:                                                         \
@@ -112,17 +115,17 @@ void compute(Op op, Type, float* __restrict ds, const float* as, const float* bs
     EACH(MulAddDst, std::fma(a, b, d));
     EACH(CreateVecIndex, a + float(index + i));
     EACH(Tanh, std::tanh(a));
-    EACH(Sin, std::sin(sineArgument(a)));
-    EACH(Cos, std::cos(sineArgument(a)));
-    EACH(Tan, std::tan(sineArgument(a)));
+    EACH(Sin, std::sin(within(a)));
+    EACH(Cos, std::cos(within(a)));
+    EACH(Tan, std::tan(within(a)));
     EACH(Asin, std::asin(a));
     EACH(Acos, std::acos(a));
     EACH(Atan, std::atan(a));
     EACH(Sinh, std::sinh(a));
     EACH(Cosh, std::cosh(a));
-    EACH(Asinh, std::asinh(a));
-    EACH(Acosh, std::acosh(a));
-    EACH(Atanh, std::atanh(a));
+    EACH(Asinh, std::asinh(within(a)));
+    EACH(Acosh, std::acosh(within(a)));
+    EACH(Atanh, std::atanh(within(a, 0.001f, 0.99f)));
     EACH(Erf, std::erf(a));
     EACH(Erfc, std::erfc(a));
     EACH(Lgamma, std::lgamma(a));

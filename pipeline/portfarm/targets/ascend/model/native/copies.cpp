@@ -69,6 +69,8 @@ uint64_t roundedDown(uint64_t bytes) {
   return bytes & -32;
 }
 
+void setPadding(const void* value, uint32_t size) { memcpy(&running().padding.emplace(), value, std::min(size, 8u)); }
+
 void setAtomic(Atomic kind, Type type) {
   requireType("an atomic copy", type, {kI8, kI16, kI32, kHalf, kBrain, kFloat});
   running().atomic = kind;
@@ -83,10 +85,9 @@ void copyIn(const Local& to, const void* from, const Transfer& transfer) {
   const uint32_t size = sizeOf(to.type), left = transfer.left * size;
   const uint64_t length = transfer.length, whole = roundedUp(left + length + transfer.right * size, kBlockBytes);
   // With no padding asked for, what fills the last block is not the padding's value.
-  const bool fills = transfer.padding && (transfer.left || transfer.right);
-  if (fills && size == 8 && *static_cast<const uint64_t*>(transfer.padding)) {
-    fault("parameter", "DataCopyPad pads 64-bit types only with 0");
-  }
+  if (transfer.padding) setPadding(transfer.padding, size);
+  const bool fills = self.padding && (transfer.left || transfer.right);
+  if (fills && size == 8 && *self.padding) fault("parameter", "DataCopyPad pads 64-bit types only with 0");
   self.issue(kCopyIn);
   for (uint64_t block = 0; block < transfer.blocks; ++block) {
     const uint32_t at = self.locate(name, to, block * (whole + transfer.localGap), whole);
@@ -96,7 +97,7 @@ void copyIn(const Local& to, const void* from, const Transfer& transfer) {
     self.use(name, kCopyIn, true, at, whole);
     for (const auto& [start, end] : {std::pair<uint64_t, uint64_t>{0, left}, {left + length, whole}}) {
       self.forget(at + start, end - start);
-      for (uint64_t i = start; fills && i < end; i += size) memcpy(self.bytes + at + i, transfer.padding, size);
+      for (uint64_t i = start; fills && i < end; i += size) memcpy(self.bytes + at + i, &*self.padding, size);
       if (fills) memset(self.undefined + at + start, 0, end - start);
     }
     memcpy(self.bytes + at + left, source.bytes(), length);

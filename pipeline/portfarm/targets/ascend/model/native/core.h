@@ -77,6 +77,11 @@ struct CoreState {
   Type atomicType = kFloat;
   uint64_t mask[2] = {~0ul, ~0ul};
   bool maskCounts = false;
+  std::optional<uint64_t> padding;
+  std::optional<float> lastSum;
+  std::optional<std::array<std::array<uint8_t, 16>, 2>> comparison;  // Its bits, and which of them are undefined.
+  const uint8_t* lastRead = nullptr;                                 // Of global memory.
+  uint32_t rereads = 0;
   std::unordered_map<uintptr_t, uint64_t> cachedLines;  // When each was loaded.
 };
 
@@ -105,6 +110,7 @@ struct Launch {
   const char* kernel = nullptr;
   uint64_t number = 0;
   uint32_t blocks = 0, cubes = 0, vectors = 0;
+  bool mixed = false;
   uint32_t epoch = 0;  // How many SyncAll have passed.
 };
 

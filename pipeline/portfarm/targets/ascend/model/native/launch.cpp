@@ -9,6 +9,10 @@
 #include "memory.h"
 #include "probe/trace.h"
 
+extern "C" {
+int64_t portfarm_ascend_block, portfarm_ascend_blocks;
+}
+
 namespace portfarm::ascend {
 namespace {
 
@@ -69,6 +73,7 @@ void runCores() {
   Work total;
   auto resume = [&](Fibre* fibre) {
     core = fibre;
+    portfarm_ascend_block = fibre->block;
     swapcontext(&scheduler, &fibre->context);
     fibre->work.scalarOperations += std::exchange(portfarm_ascend_scalars, 0);
     if (!fibre->finished) return waiting.push_back(fibre);
@@ -123,8 +128,21 @@ void* userWorkspace(void* whole) {
   return start ? start + kSystemWorkspaceBytes : nullptr;
 }
 
-void syncAll(bool vectorsOnly) {
-  if (running().cube && vectorsOnly) return;
+void checkMeetingPlace(const void* shared, const Local& scratch, int32_t cores) {
+  if (running().cube) return;
+  if (cores && uint32_t(cores) != launch.blocks * launch.vectors) lacks("SyncAll among only some of the cores");
+  const uint32_t size = launch.blocks * kBlockBytes;
+  core->forget(core->locate("SyncAll", scratch, 0, size), size);
+  const Place place = locateGlobal("SyncAll", shared, size, true);
+  if (!place.isDefined(size)) fault("uninitialised", "SyncAll counts in global memory that nothing zeroed");
+}
+
+void syncAll(bool vectorsOnly, bool inSoftware) {
+  if (running().cube && (vectorsOnly || inSoftware)) return;
+  if (!inSoftware && !launch.mixed) {
+    fault("synchronisation", "SyncAll needs a mixed type of kernel, such as __mix__(0, 1) or KERNEL_TYPE_MIX_AIV_1_0");
+  }
+  if (!vectorsOnly && !launch.cubes) fault("synchronisation", "SyncAll<false> hangs, as the kernel has no cube cores");
   if (launch.blocks > physicalBlocks()) {
     fault("synchronisation", "SyncAll hangs, as only %u of the %u blocks run at once", physicalBlocks(), launch.blocks);
   }
@@ -171,10 +189,10 @@ extern "C" void* portfarm_ascend_workspace(void* workspace) {
   return userWorkspace(workspace);
 }
 
-extern "C" void portfarm_ascend_cores(int, int, bool) {}
+extern "C" void portfarm_ascend_type(KernelMetaType, bool) {}
 
 extern "C" void portfarm_ascend_launch(const char* kernel, void (*unpack)(void*), void* packed, uint32_t cubes,
-                                       uint32_t vectors) {
+                                       uint32_t vectors, uint32_t mixed) {
   const std::lock_guard lock(runtimeMutex());
   if (requests.empty()) fault("launch", "the kernel %s is called without <<<>>>", kernel);
   const Request request = requests.back();
@@ -185,7 +203,8 @@ extern "C" void portfarm_ascend_launch(const char* kernel, void (*unpack)(void*)
   if (request.second) lacks("a second argument of <<<>>> other than 0, which is no count of threads");
   // Its name is kept, as the library that holds the kernel may be unloaded.
   static auto& names = *new std::set<std::string, std::less<>>;
-  launch = {names.emplace(kernel).first->c_str(), launch.number + 1, request.blocks, cubes, vectors};
+  launch = {names.emplace(kernel).first->c_str(), launch.number + 1, request.blocks, cubes, vectors, mixed != 0};
+  portfarm_ascend_blocks = request.blocks;
   Trace::get().launch(kernel);
   entry = unpack;
   arguments = packed;

@@ -16,6 +16,8 @@
 #include <cstdio>
 #include <set>
 
+#include "portfarm/calls.h"
+
 using namespace llvm;
 
 namespace {
@@ -23,7 +25,19 @@ namespace {
 struct Cores {
   unsigned cubes = 0, vectors = 1;
   bool stated = false;
+  bool mixed = true;  // Only then can cores signal one another. CANN infers it where no type is stated.
 };
+
+Cores coresOf(uint64_t type, bool stated) {
+  switch (type) {
+    case KERNEL_TYPE_AIV_ONLY: return {0, 1, stated, !stated};
+    case KERNEL_TYPE_AIC_ONLY: return {1, 0, stated, !stated};
+    case KERNEL_TYPE_MIX_AIV_1_0: return {0, 1, stated};
+    case KERNEL_TYPE_MIX_AIC_1_0: return {1, 0, stated};
+    case KERNEL_TYPE_MIX_AIC_1_1: return {1, 1, stated};
+    default: return {1, 2, stated};
+  }
+}
 
 bool involves(const Instruction& instruction, bool (Type::*is)() const) {
   return (instruction.getType()->*is)() ||
@@ -31,6 +45,11 @@ bool involves(const Instruction& instruction, bool (Type::*is)() const) {
 }
 
 bool computes(const Instruction& instruction) { return isa<BinaryOperator, UnaryOperator, CmpInst>(instruction); }
+
+bool isPrint(const User* user) {
+  const auto* call = dyn_cast<CallBase>(user);
+  return call && call->getCalledOperand()->getName() == "printf";
+}
 
 // The model's own functions have no line tables.
 bool isUsers(const Function* function) { return function && !function->isDeclaration() && function->getSubprogram(); }
@@ -65,8 +84,8 @@ class DeviceCode {
       marked_.insert(function);
       if (text == "kernel" && !function->isDeclaration()) kernels_.insert({function, {}});
       if (text.consume_front("workspace.")) workspaces_[function] = function->arg_size() - (text.front() - '0');
-      if (text == "vector") stated[function] = {0, 1, true};
-      if (text == "cube") stated[function] = {1, 0, true};
+      if (text == "vector") stated[function] = coresOf(KERNEL_TYPE_AIV_ONLY, true);
+      if (text == "cube") stated[function] = coresOf(KERNEL_TYPE_AIC_ONLY, true);
       if (text.consume_front("mix."))
         stated[function] = {unsigned(text.front() - '0'), unsigned(text.back() - '0'), true};
     }
@@ -80,15 +99,13 @@ class DeviceCode {
       auto* call = dyn_cast<CallBase>(&instruction);
       Function* callee = call ? call->getCalledFunction() : nullptr;
       if (!callee) continue;
-      if (callee->getName() != "portfarm_ascend_cores") {
+      if (callee->getName() != "portfarm_ascend_type") {
         findCores(*callee, cores, seen);
       } else if (!all_of(call->args(), IsaPred<ConstantInt>)) {
         refuse(instruction, "the kernel's type must be a constant");
       } else if (!cores.stated) {
-        auto number = [&](int index) {
-          return unsigned(cast<ConstantInt>(call->getArgOperand(index))->getZExtValue());
-        };
-        cores = {number(0), number(1), number(2) != 0};
+        auto number = [&](int index) { return cast<ConstantInt>(call->getArgOperand(index))->getZExtValue(); };
+        cores = coresOf(number(0), number(1));
       }
     }
   }
@@ -127,6 +144,7 @@ class DeviceCode {
   }
 
   void checkTypes(const Instruction& instruction) {
+    if (isa<FPExtInst>(instruction) && instruction.hasOneUse() && isPrint(instruction.user_back())) return;
     const bool converts = isa<CastInst>(instruction) && !isa<BitCastInst>(instruction);
     const bool works = computes(instruction) || isa<IntrinsicInst>(instruction);
     if ((works || converts) && involves(instruction, &Type::isDoubleTy)) {
@@ -154,7 +172,8 @@ class DeviceCode {
   }
 
   static bool isOnCore(const Function& function, StringRef name) {
-    if (!function.isIntrinsic()) return name.starts_with("portfarm") || name == "sqrtf" || name == "_ZSt9terminatev";
+    if (!function.isIntrinsic())
+      return name.starts_with("portfarm") || name == "sqrtf" || name == "printf" || name == "_ZSt9terminatev";
     if (!function.getReturnType()->isFloatingPointTy()) return true;
     return is_contained({Intrinsic::sqrt, Intrinsic::fabs, Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::fmuladd},
                         function.getIntrinsicID());
@@ -241,9 +260,9 @@ class DeviceCode {
     unpack.CreateCall(body, values)->setAttributes(body->getAttributes().removeFnAttributes(context));
     unpack.CreateRetVoid();
     pack.CreateCall(module_.getOrInsertFunction("portfarm_ascend_launch", pack.getVoidTy(), pointer, pointer, pointer,
-                                                number, number),
+                                                number, number, number),
                     {pack.CreateGlobalString(kernel.getName()), entry, arguments, pack.getInt32(cores.cubes),
-                     pack.getInt32(cores.vectors)});
+                     pack.getInt32(cores.vectors), pack.getInt32(cores.mixed)});
     if (kernel.getReturnType()->isVoidTy()) {
       pack.CreateRetVoid();
     } else {

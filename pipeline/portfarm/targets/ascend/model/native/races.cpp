@@ -8,6 +8,7 @@ namespace {
 
 constexpr uint64_t kLineBytes = 64;
 constexpr size_t kMostUnsorted = 1 << 16;
+constexpr uint32_t kMostRereads = 1 << 20;  // The cores take turns, so what one polls for would never come.
 
 std::vector<Allocation*>& touched = *new std::vector<Allocation*>;
 uint64_t now;
@@ -118,6 +119,10 @@ void useGlobal(const char* name, Pipe pipe, Place place, uint64_t size, const ui
   Allocation& allocation = place.allocation;
   const bool write = written;
   const uint64_t start = place.offset;
+  core->rereads = !write && std::exchange(core->lastRead, place.bytes()) == place.bytes() ? core->rereads + 1 : 0;
+  if (core->rereads == kMostRereads && launch.blocks * (launch.cubes + launch.vectors) > 1) {
+    lacks("cores that wait for one another by polling global memory");
+  }
   const Use use{start + size, core->number, launch.epoch, core->issued[pipe],
                 pipe,         atomic,       ++now,        portfarm_ascend_site};
   if (allocation.touched[0].isEmpty() && allocation.touched[1].isEmpty()) touched.push_back(&allocation);

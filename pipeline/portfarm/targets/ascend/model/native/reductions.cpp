@@ -85,11 +85,18 @@ void reduce(const char* name, Op op, const Local& to, const Local& from, const L
   if (!counted) fold(op, to.type, list, std::bit_ceil(list.size()));
   Result result;
   for (const Result& each : list) result = combine(op, to.type, result, each);
+  core->lastSum = counted && op == Op::Add ? std::optional(result.value) : std::nullopt;
   if (const uint64_t bytes = scratchFor(op, instruction, counted, withIndex) * size) {
     core->forget(instruction.use(scratch, 0, bytes, true), bytes);
   }
   store(instruction, to, 0, result, withIndex ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE,
         op == Op::Add ? size : 2 * size);
+}
+
+void lastSum(void* to, Type type) {
+  requireType("GetReduceRepeatSumSpr", type, {kHalf, kFloat});
+  if (!running().lastSum) fault("uninitialised", "the last reduction was no ReduceSum over a count, so no sum is held");
+  narrow(to, &*core->lastSum, type, 1);
 }
 
 // These often run over padding whose results are dropped, so they pass undefined values on.

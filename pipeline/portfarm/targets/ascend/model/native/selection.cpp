@@ -39,6 +39,7 @@ constexpr Conversion kConversions[] = {
 };
 
 void requireConversion(Type from, Type to, RoundMode mode) {
+  if (from == kOther || to == kOther) lacks("Cast of int4b_t");
   if (from == kI32 && to == kHalf) lacks("Cast from int32_t to half, which scales by SetDeqScale");
   for (const Conversion& each : kConversions) {
     if (each.from != from || !each.to.has(to)) continue;
@@ -86,9 +87,9 @@ void cast(const Local& to, const Local& from, RoundMode mode, const Shape& shape
   }
 }
 
-void compare(const char* name, const Local& to, const Local& a, Source b, CMPMODE mode, const Shape& asked) {
+void compare(const char* name, const Local* to, const Local& a, Source b, CMPMODE mode, const Shape& asked) {
   requireType(name, a.type, {kHalf, kFloat, kI32});
-  requireType(name, to.type, {kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64});
+  if (to) requireType("the mask of a comparison", to->type, b.tensor ? Types{kI8, kU8} : Types{kU8});
   if (a.type == kI32 && mode != CMPMODE::EQ) fault("type", "%s of int32_t takes only CMPMODE::EQ", name);
   const uint32_t size = sizeOf(a.type);
   Shape shape = asked;
@@ -105,15 +106,27 @@ void compare(const char* name, const Local& to, const Local& a, Source b, CMPMOD
     (a.type == kI32 ? holds<int64_t> : holds<float>)(results, run, a.type, b, mode);
     markUndefined(marks.data(), run.at[1], size, run.count);
     if (b.tensor) markUndefined(marks.data(), run.at[2], size, run.count);
-    const uint32_t at = instruction.use(to, run.index / 8, run.count / 8, true);
+    const uint32_t at = to ? instruction.use(*to, run.index / 8, run.count / 8, true) : 0;
+    if (!to) core->comparison.emplace()[1].fill(0xff);
+    uint8_t* bits = to ? core->bytes + at : (*core->comparison)[0].data();
+    uint8_t* undefined = to ? core->undefined + at : (*core->comparison)[1].data();
     auto packed = [](const uint8_t* bits) {
       return *reinterpret_cast<const uint64_t*>(bits) * 0x0102040810204080 >> 56;
     };
     for (uint32_t byte = 0; byte < run.count / 8; ++byte) {
-      core->bytes[at + byte] = packed(&results[8 * byte]);
-      core->undefined[at + byte] = packed(&marks[8 * byte]);
+      bits[byte] = packed(&results[8 * byte]);
+      undefined[byte] = packed(&marks[8 * byte]);
     }
   }
+}
+
+void storeComparison(const Local& to) {
+  const Instruction instruction("GetCmpMask", {Shape::kCount, 0}, {});
+  if (core->cube) return;
+  if (!core->comparison) fault("uninitialised", "GetCmpMask has no Compare before it");
+  const uint32_t size = sizeof(*core->comparison) / 2, at = instruction.use(to, 0, size, true, size);
+  memcpy(core->bytes + at, (*core->comparison)[0].data(), size);
+  memcpy(core->undefined + at, (*core->comparison)[1].data(), size);
 }
 
 void select(const Local& to, const Local& mask, const Local& a, Source b, SELMODE mode, const Shape& shape) {
@@ -149,6 +162,10 @@ void gather(const Local& to, const Local& from, const Local& offsets, uint32_t b
   requireType("Gather", to.type, kMovable);
   const Instruction instruction("Gather", shape, {&to});
   const uint32_t size = sizeOf(to.type);
+  if (shape.kind == Shape::kCount && shape.count / instruction.lanes > 255) {
+    fault("parameter", "Gather counts its repeats in 8 bits, so it takes fewer than %u elements",
+          256 * instruction.lanes);
+  }
   for (const Run& run : instruction.runs) {
     const uint32_t table = instruction.use(offsets, run.index * 4, run.count * 4, false);
     core->requireDefined("Gather takes as an offset", table, run.count * 4, 4);

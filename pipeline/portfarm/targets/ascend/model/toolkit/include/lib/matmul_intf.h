@@ -10,14 +10,17 @@ enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
 
 // CANN's has many more settings.
 struct MatmulConfig {
-  bool intrinsicsCheck = false, isNBatch = false;
+  bool intrinsicsCheck = false, isNBatch = false, enableMixDualMaster = false;
   bool enVecND2NZ = false, enUnitFlag = false, enableKdimReorderLoad = false;  // These change only the speed.
   uint32_t doMTE2Preload = 0;
 };
 
 constexpr MatmulConfig GetNormalConfig(bool longRows = false, bool batches = false) { return {longRows, batches}; }
-constexpr MatmulConfig GetMDLConfig(bool longRows = false, bool batches = false, uint32_t /*preload*/ = 0) {
-  return {longRows, batches};
+// What has no name changes only the speed, or serves quantisation.
+constexpr MatmulConfig GetMDLConfig(bool longRows = false, bool batches = false, uint32_t = 0, bool = false,
+                                    bool = false, bool = false, bool = false, bool = true, bool = true, bool = false,
+                                    bool dualMaster = false, bool = false) {
+  return {longRows, batches, dualMaster};
 }
 constexpr MatmulConfig CFG_NORM = GetNormalConfig(), CFG_MDL = GetMDLConfig();
 
@@ -40,6 +43,7 @@ class MatmulImpl {
   template <class Matrix>
   static model::MatrixKind kindOf() {
     if (Matrix::layout != LayoutMode::NONE || config.isNBatch) model::lacks("Matmul over batches");
+    if (config.enableMixDualMaster) model::lacks("Matmul with two masters");
     if (Matrix::ibShare) model::lacks("matrices that two vector cores share");
     return {Matrix::pos, Matrix::format, model::typeOf<typename Matrix::T>(), Matrix::isTrans};
   }
@@ -125,7 +129,7 @@ void initMatmuls(AscendC::TPipe* pipe, Object& object, Tiling* tiling, Rest&&...
 
 #pragma clang attribute pop
 
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                             \
-  portfarm_ascend_cores(1, 2 * PORTFARM_SERVED, false);                     \
-  if (!::portfarm::ascend::callsMatmul(PORTFARM_SERVED, workspace)) return; \
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                                  \
+  portfarm_ascend_type(PORTFARM_SERVED ? KERNEL_TYPE_MIX_AIC_1_2 : KERNEL_TYPE_AIC_ONLY, false); \
+  if (!::portfarm::ascend::callsMatmul(PORTFARM_SERVED, workspace)) return;                      \
   ::portfarm::ascend::initMatmuls(pipe, __VA_ARGS__)

@@ -4,6 +4,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum KernelMetaType {
+  KERNEL_TYPE_AIV_ONLY,
+  KERNEL_TYPE_AIC_ONLY,
+  KERNEL_TYPE_MIX_AIV_1_0,
+  KERNEL_TYPE_MIX_AIC_1_0,
+  KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2,
+};
+
 namespace AscendC {
 
 enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
@@ -79,7 +88,8 @@ int64_t blockCount();
 int64_t subBlockIndex();
 int64_t subBlockCount();
 bool onCubeCore();
-void syncAll(bool vectorsOnly);
+void syncAll(bool vectorsOnly, bool inSoftware);
+void checkMeetingPlace(const void* shared, const Local& scratch, int32_t cores);
 void* systemWorkspace();
 void setWorkspace(void* workspace);
 void* userWorkspace(void* whole);
@@ -116,6 +126,7 @@ void copyOut(void* to, const Local& from, const Transfer& transfer);
 void copyWithin(const Local& to, const Local& from, uint32_t blocks, uint32_t length, uint32_t fromGap, uint32_t toGap);
 // The bytes that DataCopy moves of `bytes`.
 uint64_t roundedDown(uint64_t bytes);
+void setPadding(const void* value, uint32_t size);
 void setAtomic(Atomic kind, Type type);
 
 void setMask(uint64_t high, uint64_t low);
@@ -125,13 +136,16 @@ void elementWise(const char* name, Op op, const Local& to, Source a, Source b, c
 void libraryCall(const char* name, Op op, const Local& to, Source a, Source b, const Local* scratch, int64_t count);
 void cast(const Local& to, const Local& from, AscendC::RoundMode mode, const Shape& shape);
 void castScalar(void* to, Type toType, const void* from, Type fromType, AscendC::RoundMode mode);
-void compare(const char* name, const Local& to, const Local& a, Source b, AscendC::CMPMODE mode, const Shape& shape);
+// With no destination, the result stays in a register.
+void compare(const char* name, const Local* to, const Local& a, Source b, AscendC::CMPMODE mode, const Shape& shape);
+void storeComparison(const Local& to);
 void select(const Local& to, const Local& mask, const Local& a, Source b, AscendC::SELMODE mode, const Shape& shape);
 void gather(const Local& to, const Local& from, const Local& offsets, uint32_t base, const Shape& shape);
 void broadcastBlocks(const Local& to, const Local& from, uint32_t repeats, Shape::Stride stride);
 void transpose(const Local& to, const Local& from);
 void reduce(const char* name, Op op, const Local& to, const Local& from, const Local& scratch, const Shape& shape,
             bool withIndex);
+void lastSum(void* to, Type type);
 void reduceSpans(const char* name, Op op, Span span, const Local& to, const Local& from, const Shape& shape,
                  AscendC::ReduceOrder order);
 

@@ -82,6 +82,11 @@ PORTFARM_PADDED_COPIES(DataCopyParams, DataCopyPadParams)
 #undef PORTFARM_PADDED_COPIES
 
 template <class T>
+void SetPadValue(T value) {
+  model::setPadding(&value, sizeof value);
+}
+
+template <class T>
 void SetAtomicAdd() {
   model::setAtomic(model::Atomic::kAdd, model::typeOf<T>());
 }

@@ -16,6 +16,17 @@ void ReduceSum(const LocalTensor<T>& to, const LocalTensor<T>& from, const Local
                 mask.over(true, repeats, {}, {1, uint32_t(stride)}), false);
 }
 
+template <class T>
+T GetReduceRepeatSumSpr() {
+  T sum;
+  model::lastSum(&sum, model::typeOf<T>());
+  return sum;
+}
+template <class T>
+T GetAccVal() {
+  return GetReduceRepeatSumSpr<T>();
+}
+
 #define PORTFARM_EXTREME(Name, op)                                                                                 \
   template <class T>                                                                                               \
   void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<T>& scratch, int32_t count,    \

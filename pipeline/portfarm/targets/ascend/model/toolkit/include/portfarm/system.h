@@ -1,23 +1,13 @@
 // The core that a kernel runs on, and its scalar unit.
 #pragma once
 
-enum KernelMetaType {
-  KERNEL_TYPE_AIV_ONLY,
-  KERNEL_TYPE_AIC_ONLY,
-  KERNEL_TYPE_MIX_AIV_1_0,
-  KERNEL_TYPE_MIX_AIC_1_0,
-  KERNEL_TYPE_MIX_AIC_1_1,
-  KERNEL_TYPE_MIX_AIC_1_2,
-};
+// Marks for the compiler's plugin: a kernel's type, as it states it or as its calls imply.
+extern "C" void portfarm_ascend_type(KernelMetaType type, bool stated);
 
-// Marks for the compiler's plugin: the cores of one block, as the kernel states them or as its calls imply.
-extern "C" void portfarm_ascend_cores(int cubes, int vectors, bool stated);
+// Older kernels read these in place of GetBlockIdx and GetBlockNum.
+extern const int64_t block_idx __asm__("portfarm_ascend_block"), block_num __asm__("portfarm_ascend_blocks");
 
-#define KERNEL_TASK_TYPE_DEFAULT(type)                                                                             \
-  portfarm_ascend_cores(                                                                                           \
-      (type) != KERNEL_TYPE_AIV_ONLY && (type) != KERNEL_TYPE_MIX_AIV_1_0,                                         \
-      (type) == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : (type) != KERNEL_TYPE_AIC_ONLY && (type) != KERNEL_TYPE_MIX_AIC_1_0, \
-      true)
+#define KERNEL_TASK_TYPE_DEFAULT(type) portfarm_ascend_type(type, true)
 #define ASCEND_IS_AIC (::portfarm::ascend::onCubeCore())
 #define ASCEND_IS_AIV (!::portfarm::ascend::onCubeCore())
 #define ASCENDC_ASSERT(condition, ...) ((condition) ? void() : ::portfarm::ascend::trap())
@@ -123,7 +113,12 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
 
 template <bool vectorsOnly = true>
 void SyncAll() {
-  model::syncAll(vectorsOnly);
+  model::syncAll(vectorsOnly, false);
+}
+template <bool vectorsOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& scratch, int32_t cores = 0) {
+  model::checkMeetingPlace(shared.GetPhyAddr(), scratch.view, cores);
+  model::syncAll(vectorsOnly, true);
 }
 
 }  // namespace AscendC

@@ -33,6 +33,7 @@ namespace AscendC {
 
 namespace model = ::portfarm::ascend;
 using QuePosition = TPosition;
+struct int4b_t {};
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 

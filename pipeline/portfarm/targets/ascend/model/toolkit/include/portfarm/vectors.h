@@ -146,12 +146,12 @@ PORTFARM_FORMS(Cast, (class T, class U), (const LocalTensor<T>& to, const LocalT
                UnaryRepeatParams, model::cast(to.view, from.view, mode, shape))
 PORTFARM_FORMS(Compare, (class T, class U),
                (const LocalTensor<U>& to, const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode),
-               BinaryRepeatParams, model::compare("Compare", to.view, a.view, {&b.view}, mode, shape))
+               BinaryRepeatParams, model::compare("Compare", &to.view, a.view, {&b.view}, mode, shape))
 PORTFARM_FORMS(CompareScalar, (class T, class U),
                (const LocalTensor<U>& to, const LocalTensor<T>& a, T b, CMPMODE mode), UnaryRepeatParams,
-               model::compare("CompareScalar", to.view, a.view, model::scalar(&b), mode, shape))
+               model::compare("CompareScalar", &to.view, a.view, model::scalar(&b), mode, shape))
 PORTFARM_FORMS(Compares, (class T, class U), (const LocalTensor<U>& to, const LocalTensor<T>& a, T b, CMPMODE mode),
-               UnaryRepeatParams, model::compare("Compares", to.view, a.view, model::scalar(&b), mode, shape))
+               UnaryRepeatParams, model::compare("Compares", &to.view, a.view, model::scalar(&b), mode, shape))
 PORTFARM_FORMS(Select, (class T, class U),
                (const LocalTensor<T>& to, const LocalTensor<U>& bits, const LocalTensor<T>& a, const LocalTensor<T>& b,
                 SELMODE mode),
@@ -159,6 +159,16 @@ PORTFARM_FORMS(Select, (class T, class U),
 PORTFARM_FORMS(Select, (class T, class U),
                (const LocalTensor<T>& to, const LocalTensor<U>& bits, const LocalTensor<T>& a, T b, SELMODE mode),
                BinaryRepeatParams, model::select(to.view, bits.view, a.view, model::scalar(&b), mode, shape))
+
+template <class T, bool = true>
+void Compare(const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, model::Mask mask,
+             const BinaryRepeatParams& strides) {
+  model::compare("Compare", nullptr, a.view, {&b.view}, mode, mask.over(true, 1, strides));
+}
+template <class T>
+void GetCmpMask(const LocalTensor<T>& to) {
+  model::storeComparison(to.view);
+}
 
 #define PORTFARM_FILL(Name)                                                                                    \
   template <class T>                                                                                           \
