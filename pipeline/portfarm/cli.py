@@ -123,9 +123,7 @@ def _history(parser: argparse.ArgumentParser) -> None:
 
 
 def _leave(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--accept", metavar="REASON", help="let kernels be slower, spill or work more, for this reason"
-    )
+    parser.add_argument("--accept", metavar="REASON", help="let kernels be slower, spill or work more, for this reason")
 
 
 def _record(parser: argparse.ArgumentParser) -> None:

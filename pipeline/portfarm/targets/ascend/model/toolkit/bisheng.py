@@ -95,7 +95,7 @@ def _clang(*arguments: str) -> None:
     ran = subprocess.run([CLANG, *arguments], stderr=subprocess.PIPE, text=True, errors="replace")
     sys.stderr.write(ran.stderr)
     if ran.returncode:
-        known = (HOME / "unmodelled.txt").read_text().split()
+        known = (HOME / "unmodelled.txt").read_text().partition("\n")[2].split()
         lacked = ["".join(groups) for groups in _UNKNOWN.findall(ran.stderr)]
         lacked += [name for name in _UNDECLARED.findall(ran.stderr) if name in known]
         if lacked:
