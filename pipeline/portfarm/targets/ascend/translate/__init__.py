@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from portfarm.executors.base import Environment
-from portfarm.targets.ascend.translate.front.clang import read_kernels
-from portfarm.targets.ascend.translate.kernels import describe, unique_name
 from portfarm.targets.ascend.translate.result import Kernel, Parameter, Refusal, Translation, Unreadable
 
 __all__ = ["Kernel", "Parameter", "Refusal", "Translation", "Unreadable", "translate"]
@@ -15,9 +13,12 @@ def translate(
     env: Environment, tree: Path, source: str, flags: Sequence[str], scratch: Path, taken: Collection[str] = ()
 ) -> tuple[Translation | Refusal, ...]:
     """Each kernel that `source` defines. `flags` are its -I and -D options, and `taken` the names already in use."""
+    from portfarm.targets.ascend.translate.front.clang import read_kernels
+    from portfarm.targets.ascend.translate.kernels import unique_name
+    from portfarm.targets.ascend.translate.stages import translate_kernel
+
     names, results = set(taken), []
     for function in read_kernels(env, tree, source, flags, scratch):
-        kernel = describe(function, unique_name(function, names))
-        names.add(kernel.name)
-        results.append(Refusal(kernel, kernel.file, kernel.line, "it has no translation"))
+        results.append(translate_kernel(function, unique_name(function, names)))
+        names.add(results[-1].kernel.name)
     return tuple(results)

@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
+from portfarm.targets.ascend.translate.algebra.effort import spend
+
 Kind = Literal["int", "float", "bool"]
 Monomial = tuple["Term", ...]
 Polynomial = dict[Monomial, int]
@@ -73,6 +75,7 @@ _TERMS: weakref.WeakValueDictionary[Hashable, Term] = weakref.WeakValueDictionar
 
 def make(op: str, kind: Kind, args: Iterable[Term] = (), data: Hashable = None) -> Term:
     """The term as it is written, with no simplification."""
+    spend()
     args = tuple(args)
     identity = (op, kind, args, repr(data) if op == "constant" else data)
     if (term := _TERMS.get(identity)) is not None:

@@ -7,6 +7,7 @@ thread of a warp, a row or the block, once each, it is a reduction, whatever tre
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from portfarm.targets.ascend.translate.algebra.floats import mul
 from portfarm.targets.ascend.translate.algebra.folds import as_extreme, combine, identity, operands, reduction
@@ -38,6 +39,13 @@ def _join(op: str, parts: Sequence[_Gathered | None]) -> _Gathered | None:
                 return None
             threads[leaf] = threads.get(leaf, 0) | mask
     return _Gathered(op, threads)
+
+
+@lru_cache(maxsize=256)
+def _addends(term: Term) -> tuple[Term, ...]:
+    """Of an integer sum: all that is the thread's own, and each value from another."""
+    shared = [part for part in operands("add", term) if "pick" in part.ops]
+    return term - sum(shared, ZERO), *shared
 
 
 class Collectives:
@@ -103,10 +111,8 @@ class Collectives:
         if term.op == "round":
             return self._gather(term.args[0], thread, deep)
         if term.op == "sum":
-            shared = [part for part in operands("add", term) if "pick" in part.ops]
-            if term in shared:
-                return None
-            return _join("add", [self._gather(part, thread, deep) for part in (term - sum(shared, ZERO), *shared)])
+            parts = _addends(term)
+            return None if term in parts else _join("add", [self._gather(part, thread, deep) for part in parts])
         if term.op in FOLDS:
             return _join(term.op, [self._gather(arg, thread, deep) for arg in term.args])
         extreme = as_extreme(term)

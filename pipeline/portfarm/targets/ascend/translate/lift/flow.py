@@ -151,6 +151,8 @@ class Flow:
                 single = len({edge.target for edge in ways_out}) == 1
                 return [_merged(ways_out, entry.when)] if single else ways_out
             added = conjuncts(without(back.when, conjuncts(entry.when)))
+            if any("dimension" in part.ops and not part.free for part in added):
+                break
             if sum(not self._machine.threads.knows(part) for part in added) > _MOST_OPEN_ROUNDS or not _bounded(back):
                 break
         return None

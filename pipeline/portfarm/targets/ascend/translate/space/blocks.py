@@ -138,7 +138,7 @@ def _atomic(block: Block) -> Block:
     return Block(apart, guard, (replace(store, value=value),))
 
 
-def _named(block: Block) -> Block:
+def standard(block: Block) -> Block:
     """With standard names, so that blocks over the same rows have the same variables."""
     offset = block.stores[0].offset
     order = sorted(block.vars, key=lambda var: size((around(offset, var) or (offset, offset))[0]), reverse=True)
@@ -150,9 +150,9 @@ def _named(block: Block) -> Block:
     return block.over(block.space.having(fresh, *fresh.values()))
 
 
-def _plain(blocks: list[Block], *, constants: bool) -> Block:
+def _plain(blocks: list[Block]) -> Block:
     block = replace(blocks[0], stores=tuple(store for each in blocks for store in each.stores))
-    block = block.over(settle(reshape(block.space, constants=constants), _repeats))
+    block = block.over(settle(reshape(block.space), _repeats))
     values = (replace(store, value=simplified(store.value, block.guard)) for store in block.stores)
     block = Block(block.vars, simplified(block.guard, TRUE), tuple(values))
     for store in block.stores:
@@ -161,16 +161,15 @@ def _plain(blocks: list[Block], *, constants: bool) -> Block:
     return block
 
 
-def gather(statements: Sequence[Statement], *, constants: bool = True) -> list[Block]:
-    """With `constants`, a variable that an address divides by a constant is split there."""
+def gather(statements: Sequence[Statement]) -> list[Block]:
     single = [_block(statement) for statement in statements]
     ordinary = [block for block in single if not block.stores[0].fold]
     copies = _grouped(ordinary, lambda block: (frozenset(block.vars), block.stores[0].tensor))
     rolled = [block for group in copies for block in _rerolled(group)]
     joint = _grouped(rolled, lambda block: (frozenset(block.vars), block.guard))
-    blocks = [_plain(group, constants=constants) for group in joint]
+    blocks = [_plain(group) for group in joint]
     blocks += [_atomic(block) for block in single if block.stores[0].fold]
     for block in blocks:
         if any(var.extent is None for var in block.vars):
             raise Refused("how many elements it stores depends on data", block.stores[0].place)
-    return [_named(block) for block in blocks if block.guard is not FALSE]
+    return [standard(block) for block in blocks if block.guard is not FALSE]

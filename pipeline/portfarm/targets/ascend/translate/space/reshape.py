@@ -112,10 +112,10 @@ def _divisions(space: Space) -> list[Term]:
     return sorted(usable, key=lambda term: (term.args[1].number is not None, size(term.args[1])))
 
 
-def split(space: Space, *, constants: bool = True) -> Space | None:
+def split(space: Space) -> Space | None:
     """A variable that an address divides becomes the quotient and the remainder."""
     for var, by in (term.args for term in _divisions(space)):
-        if (constants or by.number is None) and nonnegative(by):
+        if nonnegative(by):
             low = variable(f"{var.data[0]}%", by)
             high = variable(f"{var.data[0]}/", var.extent and ceil_div(var.extent, by))
             return space.having({var: low + high * by}, low, high, where=_within(low + high * by, var))
@@ -163,5 +163,18 @@ def settle(space: Space, *changes: Callable[[Space], Space | None]) -> Space:
     return space
 
 
-def reshape(space: Space, *, constants: bool = True) -> Space:
-    return settle(space, pin, merge, tighten, lambda each: split(each, constants=constants), relax)
+def reshape(space: Space) -> Space:
+    return settle(space, pin, merge, tighten, split, relax)
+
+
+def unsplit(space: Space) -> Space:
+    """Joins again the variables that were split at a constant."""
+    for low, high in permutations(space.vars, 2):
+        parts = affine(space.terms[0], low), affine(space.terms[0], high)
+        guarded = any({low, high} == part.free for part in conjuncts(space.guard))
+        adjacent = guarded or (parts[0] and parts[1] and low.extent and parts[0][0] * low.extent is parts[1][0])
+        if low.extent and low.extent.number and high.extent and adjacent:
+            whole = variable(f"{low.data[0]}+", high.extent * low.extent)
+            joined = space.having({low: mod(whole, low.extent), high: div(whole, low.extent)}, whole)
+            return unsplit(settle(joined, tighten))
+    return space

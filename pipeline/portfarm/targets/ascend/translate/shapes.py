@@ -1,0 +1,192 @@
+"""Finds a kernel's blocks for as many shapes of its thread block as one translation can serve.
+
+Threads that exchange values can only be followed for a given shape. Each likely one is tried, and one form with the
+block's size left open is kept if it comes to the same as each of theirs.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from portfarm.targets.ascend.translate.algebra.data import dimension
+from portfarm.targets.ascend.translate.algebra.effort import Exhausted, effort
+from portfarm.targets.ascend.translate.algebra.integers import div
+from portfarm.targets.ascend.translate.algebra.logic import both, either, eq
+from portfarm.targets.ascend.translate.algebra.proof import conditions
+from portfarm.targets.ascend.translate.algebra.rewrite import canonical, transform
+from portfarm.targets.ascend.translate.algebra.term import ZERO, Term, expand, find, integer, variable
+from portfarm.targets.ascend.translate.front.ir import Function
+from portfarm.targets.ascend.translate.lift.machine import shuffles
+from portfarm.targets.ascend.translate.lift.statements import lift
+from portfarm.targets.ascend.translate.lift.threads import WARP, Threads
+from portfarm.targets.ascend.translate.result import Refused, Shape
+from portfarm.targets.ascend.translate.space.blocks import Block, gather
+
+_FLAT = (256, 128, 1024, 512, 64, 32, 96, 160, 192, 224, 320, 384, 640, 768, 16, 8, 4, 2, 1)
+_SQUARE = (
+    (32, 8),
+    (16, 16),
+    (32, 32),
+    (32, 4),
+    (32, 2),
+    (32, 16),
+    (32, 1),
+    (8, 8),
+    (64, 4),
+    (16, 8),
+    (16, 4),
+    (64, 16),
+)
+_CUTS = ((WARP,), (16, WARP), (8, WARP), (4, WARP))
+_MOST_REFUSALS = 8
+_MOST_STEPS = 1_000_000
+INTRICATE = "its indexing is too intricate to follow"
+_BLOCK = [dimension("block", axis) for axis in range(3)]
+
+
+@dataclass(frozen=True)
+class Form:
+    blocks: tuple[Block, ...]
+    conditions: Mapping[Term, str]
+
+    def mapped(self, change: Callable[[Term], Term]) -> "Form":
+        blocks = tuple(replace(each.mapped(change), vars=tuple(map(change, each.vars))) for each in self.blocks)
+        return Form(blocks, {change(condition): why for condition, why in self.conditions.items()})
+
+
+def _form(function: Function, shape: Shape | None) -> Form:
+    refusals = []
+    for cuts in _CUTS if shape and shuffles(function.calls) else _CUTS[:1]:
+        try:
+            with conditions() as needed, effort(_MOST_STEPS):
+                return Form(tuple(gather(lift(function, Threads(shape, cuts)))), needed)
+        except Exhausted:
+            raise Refused(INTRICATE) from None
+        except Refused as refused:
+            refusals.append(refused)
+            if "exchange" not in refused.reason:
+                break
+    raise refusals[0]
+
+
+def _changed(form: Form, change: Callable[[Term, Callable[[Term], Term]], Term | None]) -> Form:
+    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
+        if term.op == "variable":
+            return variable(term.data[0], term.extent and visit(term.extent))
+        return change(term, visit)
+
+    with conditions():
+        return form.mapped(lambda term: transform(term, step))
+
+
+def _at(form: Form, shape: Shape) -> Form:
+    sizes = dict(zip(_BLOCK, map(integer, shape), strict=True))
+    return _changed(form, lambda term, _: sizes.get(term))
+
+
+def _opened(form: Form, size: int, meaning: Term) -> Form:
+    """With `meaning` for each `size` in its constants."""
+
+    def number(value: int) -> Term:
+        times = round(value / size) if abs(value) >= size - 2 else 0
+        return meaning * times + (value - times * size)
+
+    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
+        if term.kind != "int" or term.op not in ("sum", "constant"):
+            return None
+        total = ZERO
+        for atoms, factor in expand(term).items():
+            product = number(factor)
+            for atom in atoms:
+                product *= visit(atom)
+            total += product
+        return total
+
+    return _changed(form, step)
+
+
+def _guesses(shape: Shape, form: Form) -> Iterator[Form]:
+    yield form
+    x, y, _ = shape
+    with conditions():
+        meanings = [(x, _BLOCK[0]), (x // WARP, div(_BLOCK[0], WARP)), (y, _BLOCK[1]), (x * y, _BLOCK[0] * _BLOCK[1])]
+    yield from (_opened(form, size, meaning) for size, meaning in meanings if size > 4)
+
+
+def _same(a: Form, b: Form) -> bool:
+    def outline(form: Form) -> object:
+        blocks = (block.mapped(canonical) for block in form.blocks)
+        return [(frozenset(block.vars), block.guard, block.stores) for block in blocks]
+
+    with conditions():
+        return outline(a) == outline(b) and {*b.conditions} <= {*a.conditions}
+
+
+def _likely(function: Function) -> list[Shape]:
+    known = [(x, y, z) for x, y, z in function.launches if x and y and z]
+    if known and len(known) == len(function.launches):
+        return list(dict.fromkeys(known))
+    flat = not any(name.endswith("tid.y") for name in function.calls)
+    shapes = [(x, 1, 1) for x in _FLAT] if flat else [(x, y, 1) for x, y in _SQUARE]
+    fits = (shape for shape in shapes if not function.launches or any(_fits(shape, each) for each in function.launches))
+    return list(dict.fromkeys((*known, *fits)))
+
+
+def _fits(shape: Shape, launch: Sequence[int | None]) -> bool:
+    return all(size in (None, own) for own, size in zip(shape, launch, strict=True))
+
+
+def _limited(form: Form, shapes: Sequence[Shape]) -> Form:
+    tests = (both(*(eq(size - own) for size, own in zip(_BLOCK, shape, strict=True))) for shape in shapes)
+    names = ", ".join("x".join(map(str, shape)).removesuffix("x1").removesuffix("x1") for shape in sorted(shapes))
+    return Form(form.blocks, {either(*tests): f"it was translated for blocks of {names} threads", **form.conditions})
+
+
+def _by_shape(function: Function) -> Form:
+    forms: dict[Shape, Form] = {}
+    refusals: list[Refused] = []
+    for shape in _likely(function):
+        try:
+            forms[shape] = _form(function, shape)
+        except Refused as refused:
+            refusals.append(refused)
+            if shape in function.launches:
+                raise
+            if not forms and (len(refusals) == _MOST_REFUSALS or refused.reason == INTRICATE):
+                break
+    if not forms:
+        raise refusals[0] if refusals else Refused("the shape of its block is not a constant, nor a usual one")
+    launched = {shape for shape in forms if shape in function.launches}
+    best: tuple[Form, list[Shape]] | None = None
+    bases = dict.fromkeys((max(forms, key=lambda shape: shape[0] * shape[1]), *forms))
+    for guess in (guess for shape in bases for guess in _guesses(shape, forms[shape])):
+        served = [shape for shape, form in forms.items() if _same(_at(guess, shape), form)]
+        if launched <= set(served) and len(served) > (len(best[1]) if best else 0):
+            best = guess, served
+        if (best and 2 * len(best[1]) > len(forms) + 1) or len(served) == len(forms):
+            break
+    if best is None:
+        raise Refused("it does different work for each of the block shapes that it is launched with")
+    with conditions():
+        return _limited(*best)
+
+
+def _is_open(form: Form) -> bool:
+    """Whether a loop is left over a block's threads, which a known shape may well merge with another."""
+    totals = find("reduce", *(term for block in form.blocks for term in block.space.terms))
+    loops = (*(var for block in form.blocks for var in block.vars), *(var for each in totals for var in each.args[2:]))
+    return any(var.extent in _BLOCK for var in loops)
+
+
+def read(function: Function) -> Form:
+    if shuffles(function.calls):
+        return _by_shape(function)
+    try:
+        form = _form(function, None)
+    except Refused:
+        return _by_shape(function)
+    if _is_open(form) and function.launches and all(map(all, function.launches)):
+        try:
+            return _by_shape(function)
+        except Refused:
+            pass
+    return form
