@@ -12,6 +12,7 @@ from portfarm import __version__, log
 from portfarm.errors import FarmError, PortfarmError
 from portfarm.load import usual_path
 from portfarm.model.checks import chosen_checks
+from portfarm.startup import collector_paused
 
 _Group = Callable[[argparse.ArgumentParser], None]
 _INTERRUPTED = 130
@@ -23,7 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        code: int = importlib.import_module(f"portfarm.commands.{args.command}").main(args)
+        with collector_paused():
+            command = importlib.import_module(f"portfarm.commands.{args.command}")
+        code: int = command.main(args)
     except PortfarmError as error:
         log.info(f"error: {error}")
         return error.exit_code

@@ -1,6 +1,7 @@
 """Small file operations that every stage needs."""
 
 import errno
+import functools
 import hashlib
 import os
 import re
@@ -109,6 +110,12 @@ def tree_digest(root: Path) -> str:
     """A hash of the names and contents of everything under `root`, Python's caches aside."""
     entries = [entry for entry in walk(root) if "__pycache__" not in entry.parts]
     return digest(*(f"{entry.as_posix()}\0{entry_digest(root / entry)}" for entry in entries))
+
+
+@functools.cache
+def shipped_digest(path: Path) -> str:
+    """Of one of Portfarm's own files or folders, which do not change while it runs."""
+    return tree_digest(path) if path.is_dir() else entry_digest(path)
 
 
 def slug(name: str) -> str:

@@ -15,7 +15,6 @@ from typing import Any
 
 from portfarm import records
 from portfarm.baseline.inputs import Inputs
-from portfarm.compare import differ_only_in_masks
 from portfarm.errors import FarmError, UsageError
 from portfarm.files import digest, file_digest, own_file, slug, write_atomically
 from portfarm.model.comparison import Baseline, Stale
@@ -151,6 +150,8 @@ class _Shelf:
         return _Run(completion, trace, outputs, self._put(_STDERR, run.stderr))
 
     def _put(self, name: str, source: Path) -> str:
+        from portfarm.compare import differ_only_in_masks  # Its patterns are slow to compile, and few runs record.
+
         earlier = self._digests.setdefault(name, [])
         rule = self._case.compare.get(name, Rule())
         for known in earlier:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from portfarm.files import digest
+from portfarm.incremental.templates import CompiledTemplates
 from portfarm.model.results import Result
 from portfarm.report import across, operators, outputs, trends, words
 from portfarm.report.evidence import Evidence
@@ -133,6 +134,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=CompiledTemplates(),
     )
     environment.globals.update(
         words=words,

@@ -16,7 +16,6 @@ from portfarm.model.performance import Performance
 from portfarm.model.results import Port, Result
 from portfarm.model.status import Status
 from portfarm.output import port_folder
-from portfarm.run.emulated_original import beside_a_card
 from portfarm.run.plan import Item, Plan, RunOptions, cases_on, items_of
 from portfarm.run.results import new_result, not_built
 from portfarm.run.reuse import run_what_changed
@@ -67,6 +66,8 @@ def _excused(result: Result, bundles: Mapping[Path, Bundle], options: RunOptions
     """An emulated original that does not even build is no loss to a project that a card's baseline serves."""
     if result.lane != EMULATED_BASELINE.name or options.required:
         return result
+    from portfarm.run.emulated_original import beside_a_card  # Only workers need the rest, which is slow to import.
+
     own = {folder: each for folder, each in bundles.items() if each.port.project == result.project}
     served = any(baseline.recorded_cases(folder) or each.port.lane == BASELINE.name for folder, each in own.items())
     return beside_a_card(result, found_bug=False, required=False) if served else result

@@ -22,6 +22,8 @@ _POLL_SECONDS = 0.2
 _USAGE_ERROR = 4
 """pytest's exit code. Only its own process imports it, which takes a while."""
 
+_Given = dict[Item, tuple[Result, ...]]
+
 
 def run_suites(plan: Plan) -> list[Result]:
     """A result for every item that was selected, whatever became of its worker."""
@@ -29,20 +31,22 @@ def run_suites(plan: Plan) -> list[Result]:
 
 
 def perform_all(plan: Plan) -> dict[Item, tuple[Result, ...]]:
-    return {item: _results(plan, item) for item in _through_pytest(plan)}
+    given: _Given = {}
+    return {item: given.get(item) or (_lost(plan, item),) for item in _through_pytest(plan, given)}
 
 
 def selected(plan: Plan) -> tuple[Item, ...]:
     """The items that `-k` leaves. None of them runs."""
-    return _through_pytest(replace(plan, options=replace(plan.options, jobs=1)), "--collect-only")
+    return _through_pytest(replace(plan, options=replace(plan.options, jobs=1)), {}, "--collect-only")
 
 
-def _through_pytest(plan: Plan, *more: str) -> tuple[Item, ...]:
+def _through_pytest(plan: Plan, given: _Given, *more: str) -> tuple[Item, ...]:
+    """The items that it selected. Their results go into `given`."""
     if not plan.items:
         return ()
     records.save(plan, plan.scratch / "plan.json")
     plan.selection_file.unlink(missing_ok=True)
-    code = _pytest(plan, more)
+    code = _pytest(plan, given, more)
     if not plan.selection_file.exists():
         output = read_excerpt(plan.out / FILES / _LOG, 4000).strip()
         if code == _USAGE_ERROR:
@@ -68,9 +72,11 @@ def _arguments(plan: Plan) -> Iterator[str]:
         )
 
 
-def _pytest(plan: Plan, more: Sequence[str]) -> int:
+def _pytest(plan: Plan, given: _Given, more: Sequence[str]) -> int:
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    if search := env.get("PYTHONPATH"):  # From another folder, a relative one could lead to another Portfarm.
+        env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search.split(os.pathsep)))
     waiting = {item.key: item for item in plan.items}
     with (plan.out / FILES / _LOG).open("wb") as output:
         # In a scratch folder, so that no module of the user's project can shadow one of ours.
@@ -86,16 +92,19 @@ def _pytest(plan: Plan, more: Sequence[str]) -> int:
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
-                _announce(plan, waiting)
+                _take(plan, waiting, given)
         finally:
             _stop(process)
     return process.returncode
 
 
-def _announce(plan: Plan, waiting: dict[str, Item]) -> None:
+def _take(plan: Plan, waiting: dict[str, Item], given: _Given) -> None:
+    """Each file goes once it is read, so that a look costs no more late in a run than early."""
     for path in plan.result_file(plan.items[0]).parent.glob("*"):
         if item := waiting.pop(path.name, None):
-            log.info(f"{item.label}: {_results(plan, item)[0].status}")
+            given[item] = records.load(Performed, path).results
+            path.unlink()
+            log.info(f"{item.label}: {given[item][0].status}")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -109,8 +118,6 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
             process.wait()
 
 
-def _results(plan: Plan, item: Item) -> tuple[Result, ...]:
-    if plan.result_file(item).exists():
-        return records.load(Performed, plan.result_file(item)).results
+def _lost(plan: Plan, item: Item) -> Result:
     message = f"its worker ended without a result; see {FILES}/{_LOG}"
-    return (new_result(plan.station(item).bundle, item.kind, item.name, Status.ERROR, message),)
+    return new_result(plan.station(item).bundle, item.kind, item.name, Status.ERROR, message)

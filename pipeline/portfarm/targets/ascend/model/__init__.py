@@ -15,7 +15,7 @@ from pathlib import Path
 from portfarm import cache, devices, log
 from portfarm.errors import FarmError
 from portfarm.executors.base import Command, Environment, Mount
-from portfarm.files import digest, entry_digest, read_excerpt, tree_digest
+from portfarm.files import digest, read_excerpt, shipped_digest
 
 __all__ = ["Model", "prepare"]
 
@@ -48,7 +48,7 @@ def prepare(env: Environment, _built_by: Environment | None = None) -> Model:
     compiler = digest(platform.machine(), f"{env.info.name} {env.info.version} {env.info.digest is None}")
 
     def cached(name: str, inputs: Sequence[Path], build: Callable[[Path], None], products: Sequence[str]) -> Path:
-        key = digest(compiler, *(tree_digest(each) if each.is_dir() else entry_digest(each) for each in inputs))
+        key = digest(compiler, *map(shipped_digest, inputs))
         return cache.ensure(
             f"ascend-model/{name}-{key[:16]}", build, intact=lambda at: all((at / each).is_file() for each in products)
         )
