@@ -2,8 +2,9 @@
 
     python benchmarks/scale.py [--projects 10] [--cases 100] [-j N]
 
-It runs each number, and then ten times that. Builds and cases are shell commands that do next to nothing, so that all
-of the time is Portfarm's. The memory is the most that Portfarm and all of its processes were seen to hold together.
+It runs each number, and then ten times that, so `--cases 1000` ends in 10,000.
+Builds and cases are shell commands that do next to nothing, so that all of the time is Portfarm's. The memory is the
+most that Portfarm and all of its processes were seen to hold together.
 """
 
 import argparse
@@ -29,7 +30,7 @@ def write_projects(top: Path, projects: int, cases: int) -> None:
 
 
 def resident(pid: str) -> int:
-    """Bytes, of a process and its descendants."""
+    """Bytes, of a process and its descendants. A page that they share counts for each."""
     with suppress(OSError):
         own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         lists = Path(f"/proc/{pid}/task").glob("*/children")

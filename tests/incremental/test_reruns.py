@@ -18,7 +18,7 @@ from portfarm.load.projects import load_projects
 from portfarm.model.observation import Completion, Observation, Trace
 from portfarm.model.status import Status
 from portfarm.output import FILES
-from portfarm.run import reuse
+from portfarm.run import reuse, suite
 from portfarm.run.plan import Plan, RunOptions, items_of
 from portfarm.run.results import new_result
 from portfarm.run.station import Station, set_up
@@ -237,3 +237,10 @@ def test_a_port_is_kept_only_with_a_sound_run_of_its_original(plan, store, monke
     assert run(Status.PASSED, Status.FAILED) == both
     assert run(Status.PASSED, Status.PASSED) == both
     assert run(Status.FAILED, Status.FAILED) == []
+
+
+def test_a_plan_too_long_for_one_run_of_pytest_loses_no_item(plan, monkeypatch):
+    monkeypatch.setattr(suite, "_BATCH", 1)
+    original, port = suite.run_suites(plan)
+    assert (original.lane, port.lane, port.baseline.lane) == ("cuda-emu", "hip-emu", "cuda-emu")
+    assert (plan.out / FILES / "pytest.log").read_text().count("collected 3 items") == 2

@@ -49,7 +49,7 @@ def _measure(plan: Plan, item: Item, folder: Path) -> Result:
                 past=_past(plan, item, bench),
                 cuda=reference,
                 peaks=bench.peaks,
-                family_size=plan.options.family_size or sum(each.kind == "benchmark" for each in plan.items),
+                family_size=plan.options.family_size,
                 accept=plan.options.accept,
             )
         except ProjectError as error:

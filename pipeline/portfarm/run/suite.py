@@ -19,6 +19,8 @@ from portfarm.run.results import new_result
 
 _LOG = "pytest.log"
 _POLL_SECONDS = 0.2
+_BATCH = 2000
+"""Items for one run of pytest, each of whose processes holds some kilobytes for every item."""
 _USAGE_ERROR = 4
 """pytest's exit code. Only its own process imports it, which takes a while."""
 
@@ -32,12 +34,20 @@ def run_suites(plan: Plan) -> list[Result]:
 
 def perform_all(plan: Plan) -> dict[Item, tuple[Result, ...]]:
     given: _Given = {}
-    return {item: given.get(item) or (_lost(plan, item),) for item in _through_pytest(plan, given)}
+    chosen = [item for batch in _batches(plan) for item in _through_pytest(batch, given)]
+    return {item: given.get(item) or (_lost(plan, item),) for item in chosen}
 
 
 def selected(plan: Plan) -> tuple[Item, ...]:
     """The items that `-k` leaves. None of them runs."""
     return _through_pytest(replace(plan, options=replace(plan.options, jobs=1)), {}, "--collect-only")
+
+
+def _batches(plan: Plan) -> Iterator[Plan]:
+    family_size = plan.options.family_size or sum(item.kind == "benchmark" for item in plan.items)
+    options = replace(plan.options, family_size=family_size)
+    for start in range(0, len(plan.items), _BATCH):
+        yield replace(plan, options=options, items=plan.items[start : start + _BATCH])
 
 
 def _through_pytest(plan: Plan, given: _Given, *more: str) -> tuple[Item, ...]:
@@ -78,7 +88,7 @@ def _pytest(plan: Plan, given: _Given, more: Sequence[str]) -> int:
     if search := env.get("PYTHONPATH"):  # From another folder, a relative one could lead to another Portfarm.
         env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search.split(os.pathsep)))
     waiting = {item.key: item for item in plan.items}
-    with (plan.out / FILES / _LOG).open("wb") as output:
+    with (plan.out / FILES / _LOG).open("ab") as output:
         # In a scratch folder, so that no module of the user's project can shadow one of ours.
         process = subprocess.Popen(
             [sys.executable, "-m", "pytest", *_arguments(plan), *more],
