@@ -14,7 +14,10 @@ import pytest
 from portfarm.errors import FarmError
 from portfarm.executors.base import Command
 from portfarm.executors.host import Host
+from portfarm.jobs import status_of
 from portfarm.model.machine import ToolchainInfo
+from portfarm.model.status import Status
+from portfarm.toolchains import system
 from support.command_line import LAUNCH, command, portfarm, scripted_project
 from support.shell import eventually, running
 from support.sources import write_tree
@@ -92,6 +95,12 @@ def test_what_a_killed_warden_had_started_is_ended(tmp_path, nap):
     with pytest.raises(FarmError, match="ended with status -9"):
         Host(ToolchainInfo("plain", "1", "host"), {}).run(Command(("sh", "-c", script), tmp_path / "log"))
     eventually(lambda: not running(nap))
+
+
+def test_a_set_up_that_is_killed_is_never_a_skip():
+    with pytest.raises(FarmError, match="sh was killed") as raised:
+        system.run("fetch it", "sh", "-c", "kill -KILL $$")
+    assert status_of(raised.value, required=False) == Status.ERROR
 
 
 def test_runs_into_one_folder_take_turns_and_both_reach_the_history(tmp_path):

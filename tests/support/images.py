@@ -21,7 +21,7 @@ SCRIPTS = {
 }
 
 
-def stand_in(without: str = "") -> bytes:
+def stand_in(without: str = "", scripts: dict[str, str] | None = None) -> bytes:
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
         programs = {name: shutil.which(name) for name in REAL}
@@ -30,7 +30,7 @@ def stand_in(without: str = "") -> bytes:
         needs = subprocess.run(["ldd", *programs.values()], capture_output=True, text=True, check=True).stdout
         for library in set(re.findall(r"(/\S+) \(", needs)):
             tar.add(library)
-        for path, script in SCRIPTS.items():
+        for path, script in (SCRIPTS | (scripts or {})).items():
             if path != without:
                 text = f"#!/bin/sh\n{script}\n".encode()
                 entry = tarfile.TarInfo(path)

@@ -14,6 +14,7 @@ from pathlib import Path
 from portfarm import cache, log
 from portfarm.errors import FarmError
 from portfarm.executors.base import Command, Environment, Mount
+from portfarm.executors.identity import compiler_of
 from portfarm.files import digest, shipped_digest
 
 __all__ = ["PACKAGES", "Emulator", "prepare"]
@@ -53,8 +54,7 @@ def prepare(env: Environment, cuda: Environment | None = None) -> Emulator:
     """
     vendor, served = ("cuda", cuda.info) if cuda else ("hip", env.info)
     # The slow part depends on the compilers alone, so it is shared by all sets of libraries.
-    compilers = (f"{each.name} {each.version} {each.digest is None}" for each in (env.info, served))
-    key = digest(shipped_digest(_SOURCES), platform.machine(), *compilers)
+    key = digest(shipped_digest(_SOURCES), platform.machine(), compiler_of(env), compiler_of(cuda or env))
 
     def intact(folder: Path) -> bool:
         return all((folder / name).is_file() for name in _PRODUCTS[vendor])

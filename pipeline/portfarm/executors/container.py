@@ -44,6 +44,8 @@ class Container:
     env: Mapping[str, str]
     engine: Engine
     image: str
+    foreign: bool = False
+    """The image is a project's own."""
 
     def locate(self, mount: Mount) -> str:
         return mount.inside

@@ -42,16 +42,21 @@ class Engine:
         # One that has answered before is lost, which is no reason to skip a lane.
         lost = FarmError if self.user else kind
         # The SDK buries this error, and leaks the socket.
-        with socket.socket(socket.AF_UNIX) as probe:
-            if number := probe.connect_ex(self.path):
-                raise lost(f"{failure}: {os.strerror(number)}")
+        if number := self._knock():
+            raise lost(f"{failure}: {os.strerror(number)}")
         try:
             with docker.APIClient(f"unix://{self.path}", self.version, timeout) as api:
                 yield api
         except docker.errors.DockerException as error:
-            raise kind(f"{failure}: {getattr(error, 'explanation', None) or error}") from error
+            said = getattr(error, "explanation", None) or error
+            raise (lost if self._knock() else kind)(f"{failure}: {said}") from error
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise lost(f"{failure}: {error}") from error
+
+    def _knock(self) -> int:
+        """Zero if its socket takes calls, or else the error's number."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(self.path)
 
     def remove(self, container: str) -> None:
         """It may be gone already, or going, or the engine may be."""

@@ -27,8 +27,9 @@ _HOST_SETTINGS = re.compile(r"^Acquire::(?:Check-Valid-Until|Check-Date|https?::
 _UNPACK = """
 set -o pipefail
 "${@:2}" 2>messages | tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*' && exit
+status=$?
 cat messages >&2
-exit 1
+exit $status
 """
 
 

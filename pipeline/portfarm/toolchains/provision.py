@@ -173,7 +173,7 @@ def _in_container(
     env = _variables(toolchain, own)
     if foreign:  # Its own search paths lead, and its toolkit lies wherever its compiler does.
         env |= {name: f"{own[name]}:{env[name]}" for name in _SEARCH_PATHS if name in own and name in toolchain.env}
-    return _introduce(container.Container(info, env, engine, image["Id"]), toolchain, foreign=foreign)
+    return _introduce(container.Container(info, env, engine, image["Id"], foreign), toolchain, foreign=foreign)
 
 
 def _variables(toolchain: Toolchain, of_image: Mapping[str, str]) -> dict[str, str]:

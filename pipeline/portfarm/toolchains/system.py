@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from portfarm import cache, log
-from portfarm.errors import UnavailableError
+from portfarm.errors import FarmError, UnavailableError
 from portfarm.executors.base import Command
 from portfarm.executors.host import Host
 from portfarm.files import read_excerpt
@@ -27,6 +28,9 @@ def run(purpose: str, *argv: str | Path) -> str:
         completion = _HOST.run(Command(tuple(map(str, argv)), stdout, stderr, str(scratch)))
         if completion.exit_code or completion.timed_out:
             said = (read_excerpt(stdout) + read_excerpt(stderr)).strip().splitlines()[-12:]
+            # Something killed it, which says nothing of what the machine can serve.
+            if completion.exit_code - 128 in (signal.SIGKILL, signal.SIGTERM) and not completion.timed_out:
+                raise FarmError(f"could not {purpose}: {argv[0]} was killed")
             raise UnavailableError("\n  ".join([f"could not {purpose}:", *said]))
         return stdout.read_text(errors="replace")
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from portfarm import cache, devices, log
 from portfarm.errors import FarmError
 from portfarm.executors.base import Command, Environment, Mount
+from portfarm.executors.identity import compiler_of
 from portfarm.files import digest, read_excerpt, shipped_digest
 
 __all__ = ["Model", "prepare"]
@@ -45,7 +46,7 @@ class Model:
 
 def prepare(env: Environment, _built_by: Environment | None = None) -> Model:
     """The model for the ROCm toolchain `env`, built into the user's cache if it is not there."""
-    compiler = digest(platform.machine(), f"{env.info.name} {env.info.version} {env.info.digest is None}")
+    compiler = digest(platform.machine(), compiler_of(env))
 
     def cached(name: str, inputs: Sequence[Path], build: Callable[[Path], None], products: Sequence[str]) -> Path:
         key = digest(compiler, *map(shipped_digest, inputs))
