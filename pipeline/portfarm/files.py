@@ -69,6 +69,21 @@ def write_source(path: Path, text: str) -> None:
     path.write_bytes(text.encode(errors="surrogateescape"))
 
 
+def split_lines(text: str) -> list[str]:
+    """With their endings, and split as a compiler counts them."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def ends_with(path: str, name: str) -> bool:
+    """Whether `path` may be the file that goes by `name` in some folder."""
+    return f"/{path}".endswith(_tail(name))
+
+
+@functools.lru_cache(maxsize=64)
+def _tail(name: str) -> str:
+    return "/" + re.sub(r"^(\.\./)+", "", os.path.normpath(name))
+
+
 def read_excerpt(path: Path, limit: int = 64 * 1024) -> str:
     """A log for showing: all of it, or its two ends if it is over `limit` bytes. Empty if it is missing."""
     if not path.is_file():

@@ -35,11 +35,16 @@ def checkout_of(folder: Path) -> Path | None:
 
 
 def head_of(folder: Path) -> str | None:
+    return ask_git(folder, "rev-parse", "--verify", "HEAD") or None
+
+
+def ask_git(folder: Path, *args: str) -> str:
+    """Empty if git has no answer."""
     try:
-        done = _git(folder, "rev-parse", "--verify", "HEAD")
+        done = _git(folder, *args)
     except UnavailableError:
-        return None
-    return done.stdout.strip() if done.returncode == 0 else None
+        return ""
+    return "" if done.returncode else done.stdout.strip()
 
 
 def clone(url: str, ref: str | None, into: Path, relative_to: Path) -> None:

@@ -24,7 +24,7 @@ from portfarm.targets.hip import cards as hip_cards
 from portfarm.targets.hip import instruments as hip_instruments
 from portfarm.targets.hip.build import HipccBuilder, HipOnNvccBuilder
 from portfarm.targets.hip.standalone import stand_alone
-from portfarm.targets.hip.target import HipTarget
+from portfarm.targets.hip.target import SIGNS, HipTarget
 
 
 class Emulator(Protocol):
@@ -75,6 +75,9 @@ TARGETS: dict[str, Target] = {"cuda": CudaTarget(), "hip": HipTarget(), "ascend"
 
 STAND_ALONE = {"hip": stand_alone, "ascend": AscendTarget.stand_alone}
 """By target, what makes its ports build without Portfarm."""
+
+OWN_PORTS = {"hip": SIGNS}
+"""By target, how to tell that a project has been ported to it already."""
 
 REHEARSED = {"ascend": ("ascend-emu", AscendTarget.add_tests)}
 """By target, the lane on which a port's launches are recorded, and what makes tests of them for the port to carry."""

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from portfarm.convert.changes import original_line
-from portfarm.files import own_file, walk
+from portfarm.files import ends_with, own_file, walk
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.findings import Diagnostic
 
@@ -38,8 +38,7 @@ class _Files:
         if path in self.originals:
             return path
         # make may have been in another folder.
-        ending = "/" + re.sub(r"^(\.\./)+", "", os.path.normpath(name))
-        fitting = [file for file in self.originals if f"/{file}".endswith(ending)]
+        fitting = [file for file in self.originals if ends_with(file, name)]
         return fitting[0] if len(fitting) == 1 and not os.path.isabs(name) else None
 
 

@@ -10,13 +10,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from portfarm.build.shell import Shell
+from portfarm.load.selection import MAKEFILES
 from portfarm.model.project import Case
+from portfarm.toolchains import COMPILERS
 
-NAMES = ("GNUmakefile", "makefile", "Makefile")
+NAMES = MAKEFILES
 _GOALS = ("run", "test", "check")
 
 _START = r"^\s*(?:\w+=\S*\s+)*(?:(?:ccache|time)\s+)?[\"']?(?:\S*/)?"
-_COMPILES = re.compile(_START + r"(?:nvcc|hipcc|g?cc|[gc]\+\+|clang(?:\+\+)?|ar|ranlib|ld|strip)(?:-\d+)?[\"']?\s")
+_TOOLS = "|".join([*COMPILERS, r"g?cc|[gc]\+\+|clang(?:\+\+)?|ar|ranlib|ld|strip"])
+_COMPILES = re.compile(rf"{_START}(?:{_TOOLS})(?:-\d+)?[\"']?\s")
 _TIDIES = re.compile(_START + r"(?:mkdir|rm|cp|mv|ln|touch|echo|printf|sed|patch|chmod|true)(?:\s|$)")
 _RECURSES = re.compile(r"(?:^|[;&(]|\bdo\b|\bthen\b)\s*(?:\S*/)?g?make(?:\s|;|$)")
 _RUNS_A_PROGRAM = re.compile(

@@ -1,20 +1,19 @@
 """Which of the user's files went into each thing that a build made, or tried to make."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
 from portfarm.build.shell import Shell
-from portfarm.files import read_source, walk
+from portfarm.files import ends_with, read_source, walk
 from portfarm.load.selection import INCLUDE
 from portfarm.load.snapshot import Snapshot
 from portfarm.targets.nvcc.driver.options import INPUT, CommandLine
+from portfarm.targets.nvcc.driver.steps import PREPROCESSING
 
 _COMPILES = ("compile", "device-c", "device-w")
-_LISTS_HEADERS = ("preprocess", "generate-dependencies", "generate-nonsystem-dependencies")
 
 
 class Provenance:
@@ -42,7 +41,7 @@ class Provenance:
             self._inputs[placed(output.removesuffix(".NVCC-depend"))].update(
                 map(placed, (name, *line.values("pre-include")))
             )
-            if placed(name) in self._own and not line.has(*_LISTS_HEADERS):
+            if placed(name) in self._own and not line.has(*PREPROCESSING):
                 self._defines[placed(name)] |= defines
 
     @property
@@ -65,7 +64,7 @@ class Provenance:
         return {program: self._with_headers(sources | shared) for program, sources in own.items() if sources}
 
     def _outputs_called(self, name: str) -> list[str]:
-        return [output for output in self._inputs if _ends_with(output, name)]
+        return [output for output in self._inputs if ends_with(output, name)]
 
     def _sources(self, outputs: Iterable[str]) -> set[str]:
         return _closure(outputs, lambda file: self._inputs.get(file, ())) & self._own
@@ -78,7 +77,7 @@ class Provenance:
         found: list[str] = []
         for name in INCLUDE.findall(read_source(self._snapshot.root / file)):
             beside = os.path.normpath(os.path.join(os.path.dirname(file), name))
-            alike = (each for each in self._by_name.get(os.path.basename(name), ()) if _ends_with(each, name))
+            alike = (each for each in self._by_name.get(os.path.basename(name), ()) if ends_with(each, name))
             found += [beside] if beside in self._own and beside != file else alike
         return found
 
@@ -88,10 +87,6 @@ class Provenance:
         for file in self._own:
             found[os.path.basename(file)].append(file)
         return found
-
-
-def _ends_with(path: str, name: str) -> bool:
-    return f"/{path}".endswith("/" + re.sub(r"^(\.\./)+", "", os.path.normpath(name)))
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:

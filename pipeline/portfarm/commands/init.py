@@ -16,7 +16,7 @@ from portfarm.load import MANIFEST_NAMES
 from portfarm.load.projects import load_projects
 from portfarm.model.project import Project, Source
 from portfarm.shards import caller
-from portfarm.shards.home import Home, ask_git, find_home
+from portfarm.shards.home import Home, find_home
 
 
 def main(args: Namespace) -> int:
@@ -47,7 +47,7 @@ def main(args: Namespace) -> int:
     for path, text in files.items():
         _create(path, text)
     notes += _baseline_notes(projects, lanes)
-    if (top / ".git").exists() and not ask_git(folder, "check-ignore", "reports/index.html"):
+    if (top / ".git").exists() and not git.ask_git(folder, "check-ignore", "reports/index.html"):
         notes.append("Add reports/ to .gitignore, as a run publishes there.")
     lines = ["Left for you:", *(f"- {note}" for note in notes)] if notes else ["All is set."]
     print(log.printable("\n".join([*lines, f"To try it here: portfarm run {shlex.quote(str(args.path))}"])))
@@ -83,9 +83,9 @@ def _lanes(projects: Sequence[Project]) -> list[str]:
 def _default_branch(top: Path) -> str:
     if not (top / ".git").exists():
         return ""
-    remote = ask_git(top, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
-    usual = (name for name in ("main", "master") if ask_git(top, "rev-parse", "--verify", f"refs/heads/{name}"))
-    return remote or next(usual, "") or ask_git(top, "branch", "--show-current")
+    remote = git.ask_git(top, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    usual = (name for name in ("main", "master") if git.ask_git(top, "rev-parse", "--verify", f"refs/heads/{name}"))
+    return remote or next(usual, "") or git.ask_git(top, "branch", "--show-current")
 
 
 def _workflow_notes(home: Home, top: Path, branch: str, lanes: Sequence[str]) -> Iterator[str]:

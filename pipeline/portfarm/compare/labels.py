@@ -46,3 +46,8 @@ def kind_of(label: str) -> Kind | None:
 
 def names_result(text: str) -> bool:
     return any(kind_of_word(word) == "result" for word in words(text))
+
+
+def phrase(pattern: str) -> re.Pattern[str]:
+    """Of English words in any case, written with spaces and comments."""
+    return re.compile(pattern, re.ASCII | re.IGNORECASE | re.VERBOSE)

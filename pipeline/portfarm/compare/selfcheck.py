@@ -5,16 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from portfarm.compare.labels import phrase
 from portfarm.compare.lines import read_lines, shown
 from portfarm.model.comparison import SelfCheck
 from portfarm.model.project import STDOUT, Case, Rule
 
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII | re.IGNORECASE | re.VERBOSE)
-
-
-_HINT = _compile(r"pass|fail|ok|succe|match|correct|wrong|err|differ|skip|waiv|verif|通过|失败")
+_HINT = phrase(r"pass|fail|ok|succe|match|correct|wrong|err|differ|skip|waiv|verif|通过|失败")
 _TESTS = r"(?:(?:sub)?tests?|(?:test\ ?)?cases?|checks?)(?:\(s\))?"
 _BAD = r"(?:fail(?:ed|ures?|s|ing)?|mismatch(?:es|ed)?|errors?|incorrect|wrong)(?:\(s\))?"
 _CHECK = rf"(?:{_TESTS}|results?|outputs?|answers?|values?|verif\w+|validat\w+|correctness|compar\w+|status|all)"
@@ -22,7 +18,7 @@ _END = r"(?=\s*(?:$|[.!,;:)\]*=|(-]))"
 _ZERO = r"0(?![\w.]*\w)"
 
 # Phrases that hold a verdict's word and are not one. They are struck out first.
-_HARMLESS = _compile(
+_HARMLESS = phrase(
     rf"""(?:^|(?<=[,;:(\[|=])|(?<=passed)|(?<=\bwith)|(?<=\band)|(?<=found)|(?<=tests))\s*
             {_ZERO}(?:\ ?(?:/|of|out\ of)\ ?\d+|%)?\ (?:[a-z]+\ )?{_BAD}\b(?!\s*[:=]\s*[1-9])
       | \b{_BAD}(?:[\ _](?:count|{_TESTS}))?\s*[:=]?\s*{_ZERO}
@@ -36,7 +32,7 @@ _HARMLESS = _compile(
       | (?<![\w/\\-])[\w-]*+[/\\][\w/\\-]++\.[a-z]+\b
       | \bfailed\ (?!{_TESTS})[a-z]{{3,}}s\s*[:=]\s*\d+ | \b\d+\ failed\ (?!{_TESTS})[a-z]{{3,}}s\b"""
 )
-_FAIL = _compile(
+_FAIL = phrase(
     rf"""(?<![a-z])(?-i:FAIL(?:ED|URE)?|MISMATCH(?:ES)?|INCORRECT|WRONG)(?![a-z])
       | \b(?:fail(?:ed|s|ure)?|unsuccessful|incorrect)\b
       | \b(?:not|n't)[\ _](?:ok|correct|pass(?:ed)?|successful)\b | (?:\bnot|n't)\ match(?:ing|ed)?\b
@@ -50,18 +46,18 @@ _FAIL = _compile(
             (?!no\ error|none|\w*success|nan|inf|max|min|mean|avg|abs|rel|rms|l\d|[a-z]+\s*=)[a-z])
       | 失败 | [不未]通过"""
 )
-_TALLY = _compile(
+_TALLY = phrase(
     rf"""\b(\d{{1,9}})\ ?(?:/|of|out\ of)\ ?(\d{{1,9}})\ (?:{_TESTS}\ )?passed\b
        | (?:^\W*|{_TESTS}\ )passed:?\ (\d{{1,9}})\ ?(?:/|of|out\ of)\ ?(\d{{1,9}})\b"""
 )
-_NUMBERED_TEST = _compile(r"\b(?:test|case|check|step)\ \d+\ ?(?:/|of)\ ?\d+")
-_SKIP = _compile(
+_NUMBERED_TEST = phrase(r"\b(?:test|case|check|step)\ \d+\ ?(?:/|of)\ ?\d+")
+_SKIP = phrase(
     rf"""\b(?-i:SKIP(?:PED|PING)?)\b(?!\s*[:=]?\s*\d+\s*(?:$|[,;])) | \bwaiv(?:ed|ing)\b
       | (?:^\W*|[,;:.-]\s*)skip(?:ped|ping)?\s*(?:$|[.!(]|:(?!\s*\d))
       | \bskipp(?:ed|ing)\ (?:(?:the|this|all)\ )?(?:{_TESTS}|sample|example|run|execution)\b(?!\s*[:=]\s*0)
       | (?<!\b0\ )\b(?:{_TESTS}|sample)\ (?:\w+\ )?skipped\b(?!\s*[:=]?\s*\d)"""
 )
-_PASS = _compile(
+_PASS = phrase(
     rf"""(?<![a-z])(?-i:PASS(?:ED)?)(?![a-z]|\s*[:=]?\s*0\b(?!\.))(?!(?<=PASS)\ \#?\d++(?!\.|\ (?!of)[a-z]))
       | (?:^\W*|[:=]\s*|\.\.\.\s*|\b{_CHECK}\ (?:\S+\ )??)(?<!ward\ )
             (?:pass(?=\W*$)|passed\b(?!\s*[:=]?\s*0\b|\ (?:to|in|as|by)\ [a-z])|(?:correct|verified){_END}(?!\s*[:=]))
@@ -69,11 +65,9 @@ _PASS = _compile(
       | \b{_CHECK}\ (?:are\ )?match(?:es|ed|ing)?{_END}(?!\s*[:=]) | 通过\W*$"""
 )
 # These also end a step that checked nothing, as in `Loading... OK`.
-_FINE = _compile(
-    rf"(?:^\W*|\b{_CHECK}\b.{{0,60}}\b|returned\ )(?:ok|success(?:ful)?)\W*$|^\W*(?-i:OK)\b(?![:=])|:\ ok$"
-)
-_ENDED = _compile(r"(?:completed|finished|returned)\b")
-_CHORE = _compile(r"alloc|load|init|read|writ|sav|open|cop[yi]|creat|launch|set\ ?up|free|sync|error|status")
+_FINE = phrase(rf"(?:^\W*|\b{_CHECK}\b.{{0,60}}\b|returned\ )(?:ok|success(?:ful)?)\W*$|^\W*(?-i:OK)\b(?![:=])|:\ ok$")
+_ENDED = phrase(r"(?:completed|finished|returned)\b")
+_CHORE = phrase(r"alloc|load|init|read|writ|sav|open|cop[yi]|creat|launch|set\ ?up|free|sync|error|status")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from portfarm.compare.labels import kind_of, names_result
+from portfarm.compare.labels import kind_of, names_result, phrase
 from portfarm.compare.numbers import NUMBER, NUMBERS, is_integer
 
 
@@ -12,10 +12,6 @@ class Span(NamedTuple):
     start: int
     end: int
     reason: str
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII | re.IGNORECASE | re.VERBOSE)
 
 
 _START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
@@ -36,38 +32,36 @@ _RATE_WORD = r"(?:speed[-\ ]?up|slow[-\ ]?down|throughput|bandwidth|bw|performan
 _LABEL = rf"{_START}(?:(?P<rate>{_RATE_WORD}|{_RATE_UNIT})|{_TIME_WORD}|{_SECONDS}|{_BRACKETED})"
 _STATISTIC = r"(?:min|max|avg|average|mean|median|total|std(?:dev)?|p\d\d)"
 
-_UNIT_AFTER = _compile(rf"(?:\ ?(?:\+/?-|\u00b1)\ ?{NUMBER})?\s{{0,8}}(?P<open>[(\[]\ ?)?{_UNIT}(?(open)\ ?[)\]])")
+_UNIT_AFTER = phrase(rf"(?:\ ?(?:\+/?-|\u00b1)\ ?{NUMBER})?\s{{0,8}}(?P<open>[(\[]\ ?)?{_UNIT}(?(open)\ ?[)\]])")
 # In `sum 42 GFLOPS 3.5` the units lead their numbers, so the last number is left without one.
-_UNITS_LEAD = _compile(
+_UNITS_LEAD = phrase(
     rf"""(?:\s*[(\[]?{_ANY_UNIT}[)\]]?\s*[:=]?\s*{NUMBER})++
          (?!\s*[(\[]?(?:%|[a-z/]++(?![)\]]?\s*[:=]?\s*{NUMBER})))"""
 )
-_LABEL_BEFORE = _compile(
+_LABEL_BEFORE = phrase(
     rf"""(?P<label>{_LABEL})\d?
          (?P<rest> (?:[\ _](?:taken|spent|used|elapsed|cost|is|was|{_STATISTIC}|(?:in[\ _])?{_ANY_UNIT}))*
                    (?:/[a-z]+)? (?:\ ?[(\[][^()\[\]]{{1,40}}[)\]]){{0,2}} [\s.]*[:=\uff1a~]?
                  | \ (?:of|for|on|in|using|spent|taken|used|per|to|over|vs|with)\b[^,;:=|]{{1,60}}[:=] )
          \s*(?:{_STATISTIC}\s*[:=]?\s*)?$"""
 )
-_NEXT_STATISTIC = _compile(rf"[\s,/]*{_STATISTIC}\s*[:=]?\s*")
-_NEXT_SUBJECT = _compile(r"[,;]\ (?:for|on|with|using)\ [a-z][a-z\ -]{0,40}[:=]\s*")
-_ENDS_IN_STATISTIC = _compile(rf"[:=)\]]\s*{_STATISTIC}\s*[:=]?\s*$")
-_LABEL_AFTER = _compile(rf"\s*[\#:(]?\s*(?P<words>(?:[a-z]+\ ){{0,3}}){_LABEL}\)?\s*(?:{_BRACKETED})?\s*(?:$|[,;|])")
-_FACTOR = _compile(r"\ ?(?:x|\u00d7|times|%)\ (?:faster|slower|speed[-\ ]?up)\b|\ ?%\ (?:of\ )?(?:the\ )?peak\b")
-_BARE_FACTOR = _compile(r"(?:x|\u00d7)(?!\w|\ ?\d)")
-_CLOCK_FACE = _compile(r"(?::\d\d){1,2}(?:\.\d+)?(?!\d)")
-_COUNTED = _compile(r"\ (?!cycles)[a-z]{2,}s\b(?!\s*[:=]?\s*[-\d])")
+_NEXT_STATISTIC = phrase(rf"[\s,/]*{_STATISTIC}\s*[:=]?\s*")
+_NEXT_SUBJECT = phrase(r"[,;]\ (?:for|on|with|using)\ [a-z][a-z\ -]{0,40}[:=]\s*")
+_ENDS_IN_STATISTIC = phrase(rf"[:=)\]]\s*{_STATISTIC}\s*[:=]?\s*$")
+_LABEL_AFTER = phrase(rf"\s*[\#:(]?\s*(?P<words>(?:[a-z]+\ ){{0,3}}){_LABEL}\)?\s*(?:{_BRACKETED})?\s*(?:$|[,;|])")
+_FACTOR = phrase(r"\ ?(?:x|\u00d7|times|%)\ (?:faster|slower|speed[-\ ]?up)\b|\ ?%\ (?:of\ )?(?:the\ )?peak\b")
+_BARE_FACTOR = phrase(r"(?:x|\u00d7)(?!\w|\ ?\d)")
+_CLOCK_FACE = phrase(r"(?::\d\d){1,2}(?:\.\d+)?(?!\d)")
+_COUNTED = phrase(r"\ (?!cycles)[a-z]{2,}s\b(?!\s*[:=]?\s*[-\d])")
 # The time inside a model, or a word that only looks like a label.
-_NOT_MEASURED = _compile(
+_NOT_MEASURED = phrase(
     r"""\b(?:at|over|of|per|in|each|every|this|first|second|last|next|one|arrival|travel|hitting|escape|decay|physical
             |simulated|model|life|matrix|half|upper|lower|filter|kde)[\ _-]$"""
 )
 _CLAUSE = re.compile(r"[^,;|:=\d]*$")
-_HEADING = _compile(
-    rf"{_LABEL}\d?(?:[\ _]{_STATISTIC})?(?:\ ?[(\[](?:{_ANY_UNIT}|x)[)\]]|[\ _/]{_ANY_UNIT}|/[a-z]+)?:?$"
-)
-_BEFORE_SECONDS = _compile(r"(?:\b(?:in|took|takes|after|for)|[:=(])\s*$")
-_UNIT_LABEL = _compile(f"{_ANY_UNIT}|{_BRACKETED}")
+_HEADING = phrase(rf"{_LABEL}\d?(?:[\ _]{_STATISTIC})?(?:\ ?[(\[](?:{_ANY_UNIT}|x)[)\]]|[\ _/]{_ANY_UNIT}|/[a-z]+)?:?$")
+_BEFORE_SECONDS = phrase(r"(?:\b(?:in|took|takes|after|for)|[:=(])\s*$")
+_UNIT_LABEL = phrase(f"{_ANY_UNIT}|{_BRACKETED}")
 # Alone, these also name an ordinal, a count of samples or a matrix's bandwidth.
 _AMBIGUOUS = frozenset({"second", "ns"})
 _AMBIGUOUS_IF_WHOLE = frozenset({"ms", "us", "sec", "bandwidth", "bw", "performance", "perf"})

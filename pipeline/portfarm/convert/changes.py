@@ -2,16 +2,15 @@
 
 import difflib
 import filecmp
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from portfarm.files import read_source
+from portfarm.files import read_source, split_lines
 
 
 def lines_of(path: Path) -> list[str]:
-    """With their endings, and split as a compiler counts them. A missing file has none."""
-    return re.findall(r"[^\n]*\n|[^\n]+", read_source(path)) if path.is_file() else []
+    """A missing file has none."""
+    return split_lines(read_source(path)) if path.is_file() else []
 
 
 def unified_diff(old: Path, new: Path, names: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from portfarm.draft.sheet import Sheet
 from portfarm.errors import UsageError
 from portfarm.files import read_source
 from portfarm.load.selection import is_tool_folder
+from portfarm.model.project import DEFAULT_TARGETS
 from portfarm.shards.caller import quoted
 
 _LONGEST_NAME = 200
@@ -32,7 +33,7 @@ _EXAMPLES = """
 """
 
 
-def draft_manifest(folder: Path, targets: Sequence[str] = ("cuda", "hip")) -> tuple[str, list[str]]:
+def draft_manifest(folder: Path, targets: Sequence[str] = DEFAULT_TARGETS) -> tuple[str, list[str]]:
     """Its text, and what could not be worked out."""
     files = _files(folder)
     kernels = [file for file in files if file.suffix == ".cu"]

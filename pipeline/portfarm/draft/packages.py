@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from portfarm.draft.sheet import Sheet
+from portfarm.lanes import OWN_PORTS
 
 _KNOWN = {
     "freeglut3-dev": ("glut", r"GL/(free)?glut\.h"),
@@ -42,7 +43,8 @@ _KNOWN = {
 }
 """By Debian's name, patterns for CMake's name and for the headers."""
 _IN_TOOLCHAINS = re.compile(
-    r"(?i)cuda\w*|cu(b|dnn)|cccl|thrust|nccl|(hip|roc)\w*|openmp|threads|pkgconfig|python\w*|perl"
+    r"(?i)cuda\w*|cu(b|dnn)|cccl|thrust|nccl|openmp|threads|pkgconfig|python\w*|perl|"
+    + "|".join(signs.packages for signs in OWN_PORTS.values())
 )
 _BOOST_LIBRARIES = {"filesystem", "iostreams", "program_options", "regex", "serialization", "thread", "timer"}
 _DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*(if|endif|include)\w*[ \t]*(?:[<"]([^>"\n]+))?', re.MULTILINE)

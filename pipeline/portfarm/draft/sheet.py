@@ -8,6 +8,7 @@ from pathlib import Path
 
 from portfarm.build import systems
 from portfarm.files import read_source
+from portfarm.lanes import OWN_PORTS
 from portfarm.load.selection import is_editable
 
 _LARGEST_READ = 4 << 20
@@ -60,7 +61,8 @@ class Sheet:
     @functools.cached_property
     def texts(self) -> dict[Path, str]:
         """Of the code, build files and scripts in the folder to build."""
-        wanted = (file for file in self.files if is_editable(file) or file.suffix in (".sh", ".py", ".hip"))
+        suffixes = {".sh", ".py", *(signs.suffix for signs in OWN_PORTS.values())}
+        wanted = (file for file in self.files if is_editable(file) or file.suffix in suffixes)
         inside = (file for file in wanted if file.is_relative_to(self.root))
         return {file: read_source(file) for file in inside if file.stat().st_size <= _LARGEST_READ}
 

@@ -110,7 +110,7 @@ def measurements_of(run: Run) -> dict[PortKey, Measurements]:
     results: dict[PortKey, list[Result]] = defaultdict(list)
     for result in run.results:
         results[result.project, result.lane, result.variant].append(result)
-    ports = {(port.project, port.lane, port.variant): port for port in run.ports if port.kernels}
+    ports = {port.identity: port for port in run.ports if port.kernels}
     found = {}
     for key in sorted({*results, *ports}):
         benchmarks = {r.case: _benchmark(run, r, timed) for r in results[key] if (timed := _timing(r))}

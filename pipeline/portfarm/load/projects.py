@@ -7,9 +7,10 @@ from portfarm import git, trust
 from portfarm.errors import UsageError
 from portfarm.load import MANIFEST_NAMES
 from portfarm.load.manifest import read_manifest
+from portfarm.load.selection import MAKEFILES
 from portfarm.model.project import Project, Source
 
-_BUILD_FILES = ("CMakeLists.txt", "GNUmakefile", "makefile", "Makefile")
+_BUILD_FILES = ("CMakeLists.txt", *MAKEFILES)
 
 
 def load_projects(paths: Sequence[Path]) -> tuple[Project, ...]:

@@ -24,6 +24,7 @@ from portfarm.load.fields import (
 from portfarm.load.fields import MOST_CASES as MOST_CASES
 from portfarm.load.operator_schema import OperatorSection
 from portfarm.model.checks import chosen_checks
+from portfarm.model.project import DEFAULT_TARGETS
 from portfarm.spelling import suggest
 
 DTYPES = (
@@ -262,7 +263,7 @@ class Manifest(LaneSection):
     version: Annotated[int, Field(ge=1)] = 1
     name: Name | None = None
     source: Annotated[SourceSection, BeforeValidator(_source)] = SourceSection()
-    targets: Annotated[Texts, Field(min_length=1)] = ("cuda", "hip")
+    targets: Annotated[Texts, Field(min_length=1)] = DEFAULT_TARGETS
     convert: Literal["auto", "none"] = "auto"
     patches: dict[str, Texts] = {}
     cuda: TargetSection = TargetSection()

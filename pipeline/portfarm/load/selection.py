@@ -45,18 +45,13 @@ _NAMED_FOLDER = re.compile(
 )
 _UNDER_NAME = re.compile(r"\$[({]?(\w+)[)}]?\"?/([\w.+@/-]+)")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]', re.MULTILINE)
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _REACH_WITHOUT_GIT = 3
 
 
 def select_files(folder: Path, boundary: Path, skip: Collection[Path]) -> list[Path]:
     """The files under `folder`, and those within `boundary` that its includes and build files reach by `..`."""
-    return select_with_top(folder, boundary, skip)[0]
-
-
-def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tuple[list[Path], Path]:
-    """Those files, and their `top_of`, from one reading of each."""
     found: dict[Path, None] = {}
-    returns = False
     include_roots: set[Path] = set()
     includes: set[str] = set()
     build_files = _BuildFiles(folder)
@@ -69,14 +64,12 @@ def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tup
             found[file] = None
             tally.add(file.stat().st_size)
             reached = []
-            text = read_source(file) if is_editable(file) else ""
-            returns = returns or _way_back(folder) in text
             if file.suffix in _CODE:
-                names = INCLUDE.findall(text)
+                names = INCLUDE.findall(read_source(file))
                 includes.update(names)
                 reached = [file.parent / name for name in names]
             elif is_build_file(file) and (file.is_relative_to(folder) or file.suffix in (".mk", ".cmake", ".txt")):
-                reached = build_files.read(file, text)
+                reached = build_files.read(file)
             for path in map(_normal, reached):
                 if folder.is_relative_to(path):
                     include_roots.add(path)  # As in `-I..`: only what is included from there comes along.
@@ -89,7 +82,7 @@ def select_with_top(folder: Path, boundary: Path, skip: Collection[Path]) -> tup
                 path for path in candidates - {*found, *skip} if path.is_file() and _may_reach(path, folder, boundary)
             ]
             includes.clear()
-    return sorted(found), _top(folder, found, returns=returns)
+    return sorted(found)
 
 
 class _BuildFiles:
@@ -101,8 +94,9 @@ class _BuildFiles:
         self._uses: set[tuple[str, str]] = set()
         self._given: set[Path] = set()
 
-    def read(self, file: Path, text: str) -> list[Path]:
+    def read(self, file: Path) -> list[Path]:
         """Those that `file` adds."""
+        text = read_source(file)
         # make reads an included file's paths from the folder that it runs in.
         starts = {file.parent, self._folder} if file.suffix == ".mk" else {file.parent}
         for in_make, in_cmake, path in _NAMED_FOLDER.findall(text):
@@ -117,15 +111,8 @@ class _BuildFiles:
 
 def top_of(folder: Path, files: Collection[Path]) -> Path:
     """The folder that a copy of `files` starts at. A project may also reach its own files by `../its-name/`."""
-    way_back = os.fsencode(_way_back(folder))
-    return _top(folder, files, returns=any(is_editable(file) and holds(file, way_back) for file in files))
-
-
-def _way_back(folder: Path) -> str:
-    return f"../{folder.name}/"
-
-
-def _top(folder: Path, files: Collection[Path], *, returns: bool) -> Path:
+    way_back = os.fsencode(f"../{folder.name}/")
+    returns = any(is_editable(file) and holds(file, way_back) for file in files)
     return Path(os.path.commonpath([folder.parent if returns else folder, *(file.parent for file in files)]))
 
 

@@ -13,7 +13,7 @@ from portfarm.files import file_digest
 from portfarm.lanes import BASELINE
 from portfarm.load import MANIFEST_NAMES
 from portfarm.load.downloads import add_downloads
-from portfarm.load.selection import boundary_of, select_with_top
+from portfarm.load.selection import boundary_of, select_files, top_of
 from portfarm.model.project import SMALLER_RECORDS, Project
 from portfarm.patch.apply import apply_patches
 
@@ -51,7 +51,8 @@ def take_snapshot(project: Project, scratch: Path) -> Snapshot:
             raise UsageError(f"{source.git} has no folder '{source.subdir}'")
     root = scratch / "source"
     try:
-        files, top = select_with_top(folder, boundary, _not_source(project) | _provided(project, folder))
+        files = select_files(folder, boundary, _not_source(project) | _provided(project, folder))
+        top = top_of(folder, files)
         (root / folder.relative_to(top)).mkdir(parents=True)
         for file in files:
             _copy(file, root / file.relative_to(top))

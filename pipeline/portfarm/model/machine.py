@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class ToolchainInfo:
     name: str
-    """Such as `rocm-debian` or `cuda-13`."""
+    """Such as `cuda-13`."""
     version: str
     """What its compiler says of itself, in one line."""
     executor: str

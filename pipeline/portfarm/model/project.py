@@ -8,6 +8,7 @@ from typing import Literal, Self
 from portfarm.model.checks import DEFAULT_CHECKS
 from portfarm.model.operator import Operator
 
+DEFAULT_TARGETS = ("cuda", "hip")
 STDOUT = "stdout"
 SMALLER = " (emulated size)"
 """Ends the name of a case or project that stands in for a larger one."""
@@ -173,7 +174,7 @@ class Project:
     source: Source
     build: str | None = None
     """`cmake`, `make` or a shell command. None finds out."""
-    targets: tuple[str, ...] = ("cuda", "hip")
+    targets: tuple[str, ...] = DEFAULT_TARGETS
     options: Mapping[str, TargetOptions] = field(default_factory=dict)
     cases: tuple[Case, ...] = ()
     """Empty finds them in the build."""

@@ -1,11 +1,10 @@
 """Applies patches to a tree whose files may have moved on since."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from portfarm.errors import ProjectError
-from portfarm.files import read_source, stays_in, write_source
+from portfarm.files import read_source, split_lines, stays_in, write_source
 from portfarm.patch.parse import FilePatch, Hunk, read_patch
 
 _MAX_FUZZ = 3
@@ -41,7 +40,7 @@ def patched(text: str, hunks: Sequence[Hunk], where: str) -> str:
     """`text` with `hunks` applied. Its BOM and line endings stay as they are."""
     bom = _BOM if text.startswith(_BOM) else ""
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(_BOM))
+    lines = split_lines(text.removeprefix(_BOM))
     keys = [_key(line) for line in lines]
     result: list[str] = []
     done = drift = 0

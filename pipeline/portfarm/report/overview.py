@@ -108,7 +108,7 @@ def survey(run: Run) -> Overview:
     results: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
     for result in run.results:
         results[result.project, result.lane, result.variant].append(result)
-    ports = {(port.project, port.lane, port.variant): port for port in run.ports}
+    ports = {port.identity: port for port in run.ports}
     emulated = {result.lane for result in run.results if result.emulated}
     baselines = {result.baseline.lane for result in run.results if result.baseline}
 

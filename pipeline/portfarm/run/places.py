@@ -7,6 +7,7 @@ from pathlib import Path
 
 from portfarm.convert.changes import line_among
 from portfarm.errors import ProjectError
+from portfarm.files import ends_with
 from portfarm.model.observation import Trace
 from portfarm.patch.parse import Hunk, read_patch
 
@@ -23,7 +24,7 @@ def at_original_lines(trace: Trace, sources: Collection[str], diff: Path) -> Tra
         changed = {}
 
     def restate(place: re.Match[str]) -> str:
-        fitting = [name for name in sources if f"/{place[1]}".endswith("/" + re.sub(r"^(\.\./)+", "", name))]
+        fitting = [name for name in sources if ends_with(place[1], name)]
         if not fitting:
             return f"{place[1]}:{place[2]}"
         name = max(fitting, key=len)

@@ -11,8 +11,8 @@ from portfarm.files import digest
 from portfarm.lanes import BASELINE, LANES, Lane
 from portfarm.model.project import Case
 from portfarm.model.results import Result
+from portfarm.model.share import Share
 from portfarm.run.station import Station
-from portfarm.shards.split import Share
 
 DEFAULT_TIMEOUT = 300.0
 

@@ -2,13 +2,13 @@
 
 import json
 import re
-import subprocess
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from portfarm.errors import UsageError
+from portfarm.git import ask_git
 
 _NAME = r"[A-Za-z0-9][\w-]*/[\w.-]+?"
 _ON_GITHUB = re.compile(rf"(?:[a-z+]+://)?(?:[^/@]+@)?github\.com[:/]({_NAME})(?:\.git)?/?", re.ASCII)
@@ -32,15 +32,6 @@ def find_home(repository: str | None, install: str | None) -> Home:
     else:
         raise UsageError(f"--repository takes OWNER/NAME@COMMIT, not '{repository}'")
     return Home(found.repository, install or found.install)
-
-
-def ask_git(folder: Path, *args: str) -> str:
-    """Empty if git has no answer."""
-    try:
-        done = subprocess.run(["git", "-C", str(folder), *args], capture_output=True, text=True, errors="replace")
-    except OSError:
-        return ""
-    return "" if done.returncode else done.stdout.strip()
 
 
 def _installed_from() -> Home:

@@ -1,36 +1,15 @@
-"""Which shard of a lane runs which case."""
+"""Divides a lane's cases among its shards."""
 
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from portfarm.files import digest
+from portfarm.model.share import Share, Split
+
+__all__ = ["Share", "Split", "Unit", "balance"]
 
 Unit = tuple[str, str]
 """A project, and the name of a case or benchmark. It stays whole, with all its toolchains and its base commit."""
-
-
-@dataclass(frozen=True)
-class Split:
-    count: int
-    placed: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    """The shards of the cases that were known beforehand, by project and name."""
-
-    def shard_of(self, project: str, name: str) -> int:
-        """From 1. A case that only the build finds goes by its name, on which every job agrees."""
-        return self.placed.get(project, {}).get(name) or int(digest(project, name), 16) % self.count + 1
-
-
-@dataclass(frozen=True)
-class Share:
-    """What one shard runs."""
-
-    split: Split
-    number: int
-
-    def holds(self, project: str, name: str) -> bool:
-        return self.split.shard_of(project, name) == self.number
 
 
 def balance(seconds: Mapping[Unit, float], count: int) -> Split:

@@ -104,6 +104,17 @@ class PyTorch:
     """What makes it build for the lane's architecture."""
 
 
+@dataclass(frozen=True)
+class Signs:
+    """By which a project is seen to have a port of its own."""
+
+    title: str
+    text: re.Pattern[str]
+    suffix: str
+    packages: str
+    """A regular expression for CMake's names of those that come with the target's toolchain."""
+
+
 ABSOLUTE = r"""(?:(?<![\w)}./~$*`-])(?<![\w)}]["'])|(?<=-[IL])|(?<=:-))"""
 """In a pattern: where a path starts that is not the tail of another."""
 SYSTEM_FOLDER = r"/(?:usr|opt|home|apps?|sw|soft|software|cm|shared?|pkgs?|global|mnt)(?:/[\w.+-]+)*?"

@@ -19,6 +19,7 @@ from portfarm.toolchains.definition import Toolchain
 from portfarm.toolchains.provision import Plan, Request
 
 __all__ = [
+    "COMPILERS",
     "EXECUTORS",
     "LIBRARIES",
     "NAMES",
@@ -38,6 +39,7 @@ _PLANNERS: dict[str, Callable[[Request], Plan]] = {
 }
 
 NAMES = tuple(TOOLCHAINS)
+COMPILERS = tuple(dict.fromkeys(each.compiler for each in TOOLCHAINS.values()))
 EXECUTORS = tuple(_PLANNERS)
 
 

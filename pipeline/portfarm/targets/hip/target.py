@@ -1,11 +1,19 @@
 """HIP ports are made by hipify, and repaired around it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from portfarm.model.findings import Diagnostic, Finding
 from portfarm.model.project import TargetOptions
-from portfarm.targets.base import PLAIN, Recipe
+from portfarm.targets.base import PLAIN, Recipe, Signs
+
+SIGNS = Signs(
+    "HIP",
+    re.compile(r"""#[ \t]*include[ \t]*[<"]hip/hip_runtime|^[^#\n]*\bhipcc\b|enable_language\(HIP""", re.MULTILINE),
+    ".hip",
+    r"(hip|roc)\w*",
+)
 
 
 class HipTarget:

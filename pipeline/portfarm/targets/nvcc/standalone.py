@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from portfarm.files import read_source, walk, write_source
+from portfarm.load.selection import MAKEFILES
 from portfarm.targets.nvcc.toolkit import USUAL_PLACE
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _CMAKE = """\
 # Puts {compiler} in nvcc's place. It must be included before project().
 set(CMAKE_CUDA_COMPILER "${{CMAKE_CURRENT_LIST_DIR}}/bin/nvcc" CACHE FILEPATH "Runs {compiler} as if nvcc")
@@ -34,15 +34,15 @@ def lead_to_toolkit(
     """`folder` is the one to build, and `system` is `cmake`, `make` or a command. `toolkit` has an env.sh."""
     variable, way = f"PORTFARM_{target.upper()}", os.path.relpath(toolkit, folder)
     for file in (tree / name for name in walk(tree)):
-        if file.name in _MAKEFILES or file.suffix == ".mk":
+        if file.name in MAKEFILES or file.suffix == ".mk":
             write_source(file, USUAL_PLACE.sub(f"$({variable})", read_source(file)))
     (toolkit / f"{target}.cmake").write_text(_CMAKE.format(compiler=compiler) + more_cmake)
     if system == "cmake":
         lists = read_source(folder / "CMakeLists.txt").removeprefix("\ufeff")
         write_source(folder / "CMakeLists.txt", f'include("${{CMAKE_CURRENT_LIST_DIR}}/{way}/{target}.cmake")\n{lists}')
     elif system == "make":
-        wrapper = folder / _MAKEFILES[0]  # make prefers this name to the others.
-        own = next((name for name in _MAKEFILES if (folder / name).is_file()), _MAKEFILES[-1])
+        wrapper = folder / MAKEFILES[0]  # make prefers this name to the others.
+        own = next((name for name in MAKEFILES if (folder / name).is_file()), MAKEFILES[-1])
         if own == wrapper.name:
             own = wrapper.rename(wrapper.with_suffix(".cuda")).name
         wrapper.write_text(_WRAPPER.format(makefile=own, compiler=compiler, toolkit=way, variable=variable))

@@ -23,6 +23,7 @@ from portfarm.targets.nvcc import toolkit
 from portfarm.targets.nvcc.driver import hip_flags, to_ascend
 from portfarm.targets.nvcc.driver.options import INPUT, CommandLine, OptionError, parse
 from portfarm.targets.nvcc.driver.settings import Settings
+from portfarm.targets.nvcc.driver.steps import PREPROCESSING
 
 _PATHS = {"include-path": "-I", "system-include": "-isystem", "pre-include": "-include"}
 
@@ -111,7 +112,7 @@ def _placer(cwd: str, tree: str) -> Callable[[str], str | None]:
 
 
 def _units(line: CommandLine, placed: Callable[[str], str | None]) -> Iterator[Unit]:
-    if line.has("preprocess", "generate-dependencies", "generate-nonsystem-dependencies"):
+    if line.has(*PREPROCESSING):
         return
     macros = to_ascend.macros(line)
     flags = [hip_flags.standard(line), *macros]

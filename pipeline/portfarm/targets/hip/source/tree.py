@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from portfarm.errors import ProjectError
-from portfarm.files import read_source, walk
+from portfarm.files import ends_with, read_source, walk
 from portfarm.targets.hip.source.file import Directive, SourceFile, Token
 
 _UNIT_SUFFIXES = frozenset({".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".hip"})
@@ -84,8 +84,7 @@ class SourceTree:
         neighbour = posixpath.normpath(posixpath.join(posixpath.dirname(own), name))
         if header.text[0] == '"' and (beside := self._real(neighbour)) not in (None, own):
             return [beside]
-        tail = "/" + re.sub(r"^(\.\./)+", "", posixpath.normpath(name))
-        entries = [entry for entry in self._by_name.get(posixpath.basename(name), ()) if f"/{entry}".endswith(tail)]
+        entries = [entry for entry in self._by_name.get(posixpath.basename(name), ()) if ends_with(entry, name)]
         if not PurePosixPath(name).suffix and header.text[0] == "<":
             entries = [entry for entry in entries if "include" in entry]
         elif _TOOLKIT_HEADER.fullmatch(name):
