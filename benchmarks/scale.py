@@ -29,12 +29,15 @@ def write_projects(top: Path, projects: int, cases: int) -> None:
         (top / f"p{number}/portfarm.yaml").write_text(json.dumps({"build": "true", "cases": listed}, indent=1))
 
 
-def resident(pid: str) -> int:
+def resident(pid: str, parents_command: bytes = b"") -> int:
     """Bytes, of a process and its descendants. A page that they share counts for each."""
     with suppress(OSError):
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        # Between vfork and exec, a child shows all of its parent's memory as its own.
+        own = 0 if command == parents_command else pages * os.sysconf("SC_PAGE_SIZE")
         lists = Path(f"/proc/{pid}/task").glob("*/children")
-        return own + sum(resident(child) for each in lists for child in each.read_text().split())
+        return own + sum(resident(child, command) for each in lists for child in each.read_text().split())
     return 0
 
 
