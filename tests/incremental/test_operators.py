@@ -1,9 +1,12 @@
-"""An operator has inputs that a case lacks: its entry in the manifest, the driver made from that, and its reference."""
+"""Operators and Ascend ports have inputs that others lack: entries, references, drivers and hand-written kernels."""
 
 from itertools import count
 
 import yaml
 
+from portfarm.build.reuse import conversion_key
+from portfarm.load.projects import load_projects
+from portfarm.load.snapshot import take_snapshot
 from support.command_line import portfarm
 from support.sources import write_tree
 
@@ -23,9 +26,9 @@ OPERATOR = {
 def test_each_input_of_an_operator_makes_it_run_again(tmp_path):
     runs = count()
 
-    def after(files=(), **keys):
+    def after(files=()):
         """Its status, whether that came from the cache, and what became of its driver."""
-        manifest = yaml.safe_dump({"operators": [OPERATOR | keys]}, sort_keys=False)
+        manifest = yaml.safe_dump({"operators": [OPERATOR]}, sort_keys=False)
         folder = write_tree(tmp_path / "p", {"scale.cu": KERNEL, "right.py": REFERENCE, "portfarm.yaml": manifest})
         write_tree(folder, dict(files))
         env = {"PORTFARM_WORK_CACHE": str(tmp_path / "cache")}
@@ -37,5 +40,28 @@ def test_each_input_of_an_operator_makes_it_run_again(tmp_path):
     assert after() == ("passed", False, "compiled")
     assert after()[:2] == ("passed", True)
     assert after({"right.py": REFERENCE.replace("by * x", "by + x")}) == ("failed", False, "cached")
-    assert after(launch="<<<1, n - 1>>>") == ("failed", False, "cached")
     assert after({"scale.cu": KERNEL.replace("by * x", "by + x")}) == ("failed", False, "compiled")
+
+
+def test_all_that_a_translation_goes_by_is_in_the_key_that_its_builds_inherit(tmp_path):
+    runs = count()
+
+    def key(files=(), operator=(), **keys):
+        top = tmp_path / str(next(runs))
+        manifest = {"operators": [OPERATOR | dict(operator)], "ascend": {"kernels": {"scale": "../own.cpp"}}} | keys
+        usual = {"scale.cu": KERNEL, "right.py": REFERENCE, "../own.cpp": "// one", "../p.patch": "one"}
+        folder = write_tree(
+            top / "p", usual | dict(files) | {"portfarm.yaml": yaml.safe_dump(manifest, sort_keys=False)}
+        )
+        (project,) = load_projects([folder])
+        return conversion_key(project, take_snapshot(project, top / "scratch"), "ascend", "auto")
+
+    own, patched = {"kernels": {"scale": "../own.cpp"}}, {"patches": {"ascend": ["../p.patch"]}}
+    keys = [key(), key(ascend={}), key({"../own.cpp": "// two"}), key({"scale.cu": f"{KERNEL}\n"})]
+    keys += [key(**patched), key({"../p.patch": "two"}, **patched), key(lanes={"ascend-npu": {"options": ["-DN=2"]}})]
+    keys += [key(ascend=own | each) for each in ({"arch": "Ascend910B4"}, {"env": {"N": "2"}}, {"build": "make"})]
+    entries = [{"launch": "<<<2, n>>>"}, {"shapes": [{"n": 9}]}, {"seed": 1}, {"rtol": 0.5}, {"options": ["-DN=2"]}]
+    entries += [{"reference": {"y": "by * x"}}, {"args": OPERATOR["args"] | {"by": "float32 = 3"}}]
+    keys += [key(operator=entry) for entry in entries]
+    assert len(set(keys)) == len(keys)
+    assert key() == keys[0]

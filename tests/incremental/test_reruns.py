@@ -192,6 +192,8 @@ def test_a_results_key_holds_the_baselines_the_options_and_the_emulator(plan, tm
     keys.append(with_port(accept={"PF001": "known"}))
     (original.folder / "tree/p/made").write_text("another original")
     keys.append(key())
+    (tmp_path / "p/p/table/values").chmod(0o755)
+    keys.append(key())
     for text in ("one recording", "another"):
         (tmp_path / "said").write_text(text)
         run = Observation(Completion(0), Trace(), {"stdout": tmp_path / "said"}, tmp_path / "said")

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from portfarm.build.bundle import Bundle
 from portfarm.errors import PortfarmError
-from portfarm.incremental.keys import content_of, key_of
+from portfarm.files import digest
+from portfarm.incremental.keys import content_of, key_of, outline_of
 from portfarm.jobs import Job
 from portfarm.load.data import found_here
 from portfarm.load.snapshot import Snapshot
-from portfarm.model.project import Project
+from portfarm.model.project import Data, Project
 
 
 def conversion_key(project: Project, snapshot: Snapshot, target: str, executor: str) -> str:
@@ -35,9 +36,14 @@ def data_digests(project: Project) -> Iterator[tuple[str, bool, str | None]]:
     """A build may read the data that this machine has, and do without the rest."""
     for place, data in project.data.items():
         try:
-            yield place, data.travels, found_here({place: data}, None)[place].digest
+            yield place, data.travels, data_key(found_here({place: data}, None)[place])
         except PortfarmError:
             yield place, data.travels, None
+
+
+def data_key(found: Data) -> str:
+    """Its own digest is a baseline's, to which executable bits and empty folders are nothing."""
+    return digest(found.digest, outline_of(found.path) if found.path else "")
 
 
 def _source(snapshot: Snapshot) -> Snapshot:

@@ -28,22 +28,31 @@ def content_of(path: Path, but: Collection[str] = ()) -> str:
     """A hash of the names, bytes, links and modes of everything at `path`, `but` for some names at any depth."""
     if not path.is_dir():
         return file_digest(path) if path.is_file() else ""
-    return digest(*_contents(str(path), but))
+    return digest(*_contents(str(path), but, read=True))
 
 
-def _contents(top: str, but: Collection[str]) -> Iterator[str]:
+def outline_of(path: Path) -> str:
+    """The same without the bytes, for what has a digest of those already."""
+    return digest(path.name, str(_kind(path.stat().st_mode)), *(_contents(str(path), ()) if path.is_dir() else ()))
+
+
+def _kind(mode: int) -> int:
+    return stat.S_IFMT(mode) | mode & stat.S_IXUSR
+
+
+def _contents(top: str, but: Collection[str], *, read: bool = False) -> Iterator[str]:
     pending = [top]
     while pending:
         with os.scandir(pending.pop()) as listing:
             entries = sorted((entry for entry in listing if entry.name not in but), key=lambda entry: entry.name)
         for entry in entries:
             mode = entry.stat(follow_symlinks=False).st_mode
-            yield f"{stat.S_IFMT(mode) | mode & stat.S_IXUSR} {entry.path.removeprefix(top)}"
+            yield f"{_kind(mode)} {entry.path.removeprefix(top)}"
             if stat.S_ISDIR(mode):
                 pending.append(entry.path)
             elif stat.S_ISLNK(mode):
                 yield os.readlink(entry.path)
-            elif stat.S_ISREG(mode):
+            elif read and stat.S_ISREG(mode):
                 yield file_digest(Path(entry.path))
 
 

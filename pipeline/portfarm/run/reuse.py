@@ -7,6 +7,7 @@ from pathlib import Path
 
 from portfarm import baseline
 from portfarm.build.bundle import DIFF, NOTES, TREE
+from portfarm.build.reuse import data_key
 from portfarm.incremental.keys import content_of, key_of
 from portfarm.incremental.memo import is_sealed
 from portfarm.incremental.store import Store
@@ -105,11 +106,11 @@ def _station_key(station: Station) -> str | None:
     if not (station.lane.emulated and is_sealed(station.env.info)):
         return None
     bundle, folder, emulator = station.bundle, station.folder, station.emulator
-    data = {place: replace(each, path=None) for place, each in bundle.data.items()}
     port = replace(bundle.port, cached=False, source_root=None)
-    record = replace(bundle, port=port, commit=None, cases=(), benchmarks=(), data=data)
+    record = replace(bundle, port=port, commit=None, cases=(), benchmarks=(), data={})
     try:
         files = [content_of(folder / part) for part in (TREE, baseline.FOLDER, f"{NOTES}/{DIFF}")]
-        return key_of(record, files, station.env.info, emulator and content_of(emulator.mount.host))
+        data = {place: data_key(each) for place, each in bundle.data.items()}
+        return key_of(record, files, data, station.env.info, emulator and content_of(emulator.mount.host))
     except OSError:
         return None
