@@ -322,3 +322,50 @@ CHECKED(a_plain_flag_behind_a_fence) {
   finish();
   EXPECT(memory[1], 2);
 }
+
+template <class T, int kCount>
+using Vector = T __attribute__((ext_vector_type(kCount)));
+
+__host__ __device__ int leftAt(int row, int k) { return (row * 7 + k * 3) % 11 - 5; }
+__host__ __device__ int rightAt(int k, int column) { return (k * 5 + column * 13) % 17 - 8; }
+
+// The layouts are those of AMD's tables: a lane holds kTerms of a row of A and of a column of B, and rows of D in fours.
+template <int kSide, int kTerms, class Term, class Sum>
+__global__ void multiplyBlocks(Sum* out) {
+  const int own = threadIdx.x % kSide, group = threadIdx.x / kSide;
+  const auto rowOf = [&](int place) { return kSide == 16 ? 4 * group + place : 8 * (place / 4) + 4 * group + place % 4; };
+  Vector<Term, kTerms> a, b;
+  for (int k = 0; k < kTerms; ++k) a[k] = leftAt(own, group * kTerms + k), b[k] = rightAt(group * kTerms + k, own);
+  Vector<Sum, kSide * kSide / 64> d;
+  for (int place = 0; place < kSide * kSide / 64; ++place) d[place] = 100 * rowOf(place) + own;
+  if constexpr (kTerms == 1) {
+    d = __builtin_amdgcn_mfma_f32_32x32x2f32(a[0], b[0], d, 0, 0, 0);
+  } else if constexpr (kTerms == 8) {
+    d = __builtin_amdgcn_mfma_i32_16x16x32_i8(__builtin_bit_cast(long, a), __builtin_bit_cast(long, b), d, 0, 0, 0);
+  } else if constexpr (__is_same(Term, _Float16)) {
+    d = __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, d, 0, 0, 0);
+  } else {
+    using Bits = Vector<short, 4>;
+    d = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(__builtin_bit_cast(Bits, a), __builtin_bit_cast(Bits, b), d, 0, 0, 0);
+  }
+  for (int place = 0; place < kSide * kSide / 64; ++place) out[rowOf(place) * kSide + own] = d[place];
+}
+
+template <int kSide, int kTerms, class Term, class Sum>
+void checkProduct() {
+  Sum* out = zeros<Sum>(kSide * kSide);
+  multiplyBlocks<kSide, kTerms, Term><<<1, 64>>>(out);
+  finish();
+  for (int at = 0; at < kSide * kSide; ++at) {
+    int sum = 100 * (at / kSide) + at % kSide;
+    for (int k = 0; k < 64 / kSide * kTerms; ++k) sum += leftAt(at / kSide, k) * rightAt(k, at % kSide);
+    EXPECT(out[at], sum);
+  }
+}
+
+CHECKED(matrix_cores) {
+  checkProduct<16, 4, _Float16, float>();
+  checkProduct<16, 4, __bf16, float>();
+  checkProduct<16, 8, signed char, int>();
+  checkProduct<32, 1, float, float>();
+}

@@ -48,6 +48,12 @@ uint64_t llvm_amdgcn_ballot_i64(bool vote) { return exchange(vote).nonzero; }
 uint32_t llvm_amdgcn_ballot_i32(bool vote) { return uint32_t(exchange(vote).nonzero); }
 bool llvm_amdgcn_inverse_ballot_i64(uint64_t mask) { return mask >> ownLane() & 1; }
 
+// The matrix cores use every lane's registers, active or not.
+uint32_t portfarm_lane_of_whole_wavefront() {
+  if (exchange(0).active != ~0ull) portfarm_gap("a matrix product by part of a wavefront");
+  return ownLane();
+}
+
 uint32_t llvm_amdgcn_mbcnt_lo(uint32_t mask, uint32_t base) {
   const uint32_t lane = ownLane();
   if (mask == ~0u) return base + (lane < 32 ? lane : 32);

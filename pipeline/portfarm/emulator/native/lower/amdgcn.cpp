@@ -50,6 +50,7 @@ Value* translate(CallInst& call, Function& callee) {
     case Intrinsic::amdgcn_icmp:
     case Intrinsic::amdgcn_fcmp: return compareAcrossLanes(builder, call);
   }
+  if (Value* product = lowerMatrixProduct(call)) return product;
   const std::string name = builtinName(callee.getName());
   if (!hasBuiltin(*call.getModule(), name)) return nullptr;
   return callBuiltin(builder, name, SmallVector<Value*>(call.args()), call.getType());

@@ -63,6 +63,9 @@ void lowerArithmetic(Function& function);
 void lowerAmdgcnCalls(Function& function);
 bool lowerAssembly(CallInst& call);
 
+// matrix_cores.cpp
+Value* lowerMatrixProduct(CallInst& call);  // Null if `call` is none that the emulator has.
+
 // retarget.cpp
 void retarget(Function& function);
 void relaxMemory(Function& function);
