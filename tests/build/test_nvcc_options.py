@@ -54,7 +54,8 @@ def test_no_word_is_lost_or_moved(words):
     ("text", "expected"),
     [
         ("-arch sm_35 -gencode=arch=compute_60,code=sm_60 -O2 a.cu", "-O2 a.cu -arch=sm_90"),
-        ("--generate-code arch=compute_90a,code=sm_90a a.cu", "a.cu -arch=sm_90a"),
+        ("-arch=sm_90a a.cu", "a.cu -arch=sm_90a"),
+        ("-gencode arch=compute_90a,code=sm_90a a.cu", "a.cu -gencode=arch=compute_90a,code=[sm_90a,compute_90a]"),
         ("--version", "--version"),
     ],
 )

@@ -22,7 +22,11 @@ def arguments(line: CommandLine, settings: Settings) -> list[str]:
     # Code written for an architecture's own features, as with sm_90a, does not build without the suffix.
     specific = f"_{settings.arch.removeprefix('sm_')}a"
     suffix = "a" if any(specific in value for value in line.values(*_ARCHITECTURES)) else ""
-    words.append(f"-arch={settings.arch}{suffix}")
+    if suffix and f"sm{specific}" not in line.values("gpu-architecture"):
+        # -arch=sm_90a would compile it for plain sm_90 too, which the project did not ask for.
+        words.append(f"-gencode=arch=compute{specific},code=[sm{specific},compute{specific}]")
+    else:
+        words.append(f"-arch={settings.arch}{suffix}")
     if line.last("x") == "cu" or any(name.endswith(".cu") for name in inputs):
         words += [*settings.device_flags, *(["-Xptxas=-v"] if settings.report else [])]
     return words
