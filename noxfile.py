@@ -43,7 +43,8 @@ def migrate_and_test(session: nox.Session) -> None:
 @nox.session(reuse_venv=True)
 def tests(session: nox.Session) -> None:
     """Run the linters and Portfarm's own tests. With arguments, only pytest runs, and takes them."""
-    _install(session, ".[dev]")
+    # TileLang needs PyTorch, though any build of it will do.
+    _install(session, ".[dev,triton,tilelang]", "torch==2.13.0")
     session.run("python", "-m", "support.prepare", env={"PYTHONPATH": "tests"})
     if not session.posargs:
         _lint(session)
@@ -63,13 +64,13 @@ def _lint(session: nox.Session) -> None:
     session.run("mypy")
 
 
-def _install(session: nox.Session, package: str) -> None:
+def _install(session: nox.Session, package: str, *others: str) -> None:
     """Install the checkout, unless it has been since it last moved or changed its dependencies."""
     stamp = Path(session.bin).with_name(STAMP)
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     fcntl.flock(_turn, fcntl.LOCK_EX)
     if not stamp.exists() or stamp.read_text() != wanted:
         stamp.unlink(missing_ok=True)
-        session.run_install("python", "-m", "pip", "install", "--editable", package, silent=True)
+        session.run_install("python", "-m", "pip", "install", "--editable", package, *others, silent=True)
         stamp.write_text(wanted)
     fcntl.flock(_turn, fcntl.LOCK_UN)

@@ -24,6 +24,8 @@ ARITHMETIC = st.recursive(
     max_leaves=8,
 )
 
+TRITON = {"language": "triton", "source": "k.py", "kernel": "twice", "launch": "<<<n>>>"}
+
 
 @given(ARITHMETIC, st.integers(1, 99))
 def test_arithmetic_is_pythons(text, n):
@@ -134,6 +136,18 @@ def test_the_usual_shapes_have_1_odd_unaligned_and_large(count):
         ({"reference": {"y": "exq(x)"}}, "did you mean 'exp'"),
         ({"reference": "../r.py:f"}, "must be FILE.py:FUNCTION"),
         ({"name": "a b"}, "letters, digits"),
+        ({"launch": "<<<n>>>"}, "a grid and a block"),
+        ({"source": "k.py"}, "needs `language: triton` or `tilelang`"),
+        ({"constants": {"BLOCK": 8}}, "are for Triton and TileLang"),
+        (TRITON | {"launch": "<<<n, 32>>>"}, "a grid alone"),
+        (TRITON | {"language": "tilelang"}, "takes no `launch`"),
+        (TRITON | {"constants": {"BLOCK": "next_pow2(m)"}}, "constants.BLOCK: 'm' is not known here"),
+        (TRITON | {"constants": {"KIND": "T"}}, "constants.KIND: 'T' is not known here"),
+        (TRITON | {"args": DOUBLE["args"] | {"f": {"literal": "nullptr"}}}, "args.f: goes to k.py"),
+        ({"ports": {"hip": TRITON | {"args": ["x", "z"]}}}, "ports.hip.args: the operator has no argument 'z'"),
+        ({"ports": {"hip": TRITON | {"launch": "<<<BLOCK>>>"}}}, "ports.hip.launch: 'BLOCK' is not known here"),
+        ({"ports": {"hip": TRITON | {"constant": {}}}}, "did you mean 'constants'"),
+        ({"ports": {"cuda": TRITON}}, "hip"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, changes, said):

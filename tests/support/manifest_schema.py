@@ -23,6 +23,7 @@ _HEADINGS = {
     "SmallerSection": ("Smaller sizes for emulated lanes",),
     "DownloadSection": ("Downloads and data",),
     "OperatorSection": ("An operator's keys",),
+    "PortSection": ("Another kernel for one target", "An operator's keys"),
     "ArgumentSection": ("Arguments",),
     **dict.fromkeys(("CaseSection", "BenchmarkSection", "EmulatedSection", "RuleSection"), (_CASES,)),
 }
@@ -49,7 +50,7 @@ def manifest_schema():
     for section, key, short in (
         ("Manifest", "source", text),
         ("Manifest", "data", {"type": ["string", "array"], "items": {"type": _SCALAR}}),
-        ("OperatorSection", "launch", {**text, "pattern": "^<<<.*>>>$"}),
+        *((name, "launch", {**text, "pattern": "^<<<.*>>>$"}) for name in ("OperatorSection", "PortSection")),
         *(("LaunchSection", key, sides) for key in ("grid", "block")),
         *(("ArgumentSection", key, sides) for key in ("shape", "range")),
         ("BenchmarkSection", "max_slowdown", {**text, "pattern": "%$"}),

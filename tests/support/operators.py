@@ -22,5 +22,5 @@ def manifest_of(*operators, **keys):
 
 
 def case_from(folder, **changes):
-    write_tree(folder, {"portfarm.yaml": manifest_of(changes), "k.cu": ""})
+    write_tree(folder, {"portfarm.yaml": manifest_of(changes), "k.cu": "", "k.py": ""})
     return read_manifest(folder / "portfarm.yaml").operators[0]

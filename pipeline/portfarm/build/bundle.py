@@ -122,7 +122,8 @@ class Bundle:
 def joined(failures: Iterable[Failure]) -> Failure:
     failures = list(failures)
     message = "\n".join(dict.fromkeys(each.message for each in failures[:_MOST_QUOTED]))
-    status = worst([Status.FAILED, *(each.status for each in failures)])
+    statuses = {each.status for each in failures}
+    status = worst(statuses if len(statuses) == 1 else [Status.FAILED, *statuses])
     return Failure(status, message, _union([each.files for each in failures]))
 
 

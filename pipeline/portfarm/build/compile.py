@@ -83,8 +83,8 @@ def compile_port(
         bundle = account_for(bundle, shell, snapshot, whole=not built.error)
         if project.operators:
             bundle = operators.add_operators(bundle, project, shell, snapshot)
-            every = job.lane.builder.kernels(_report_in(scratch))
-            bundle = replace(bundle, port=replace(bundle.port, kernels=every))
+            every = {each.name: each for each in (*bundle.port.kernels, *job.lane.builder.kernels(_report_in(scratch)))}
+            bundle = replace(bundle, port=replace(bundle.port, kernels=tuple(every[name] for name in sorted(every))))
         respelt.undo()
     _drop_objects(folder / TREE)
     if not (bundle.cases or bundle.benchmarks or bundle.failure):

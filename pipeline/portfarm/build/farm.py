@@ -150,6 +150,7 @@ def _build(job: Job, sources: _Sources, folder: Path, options: BuildOptions, cor
         try:
             bundle = _with_source(bundle, sources.snapshot.get(), sources.converted[target].get())
             bundle = _compiled(job, sources, bundle, folder, options, cores)
+            bundle = _without_skips(bundle) if options.required else bundle
             if baseline.recorded_cases(project.records_in):
                 baseline.copy_recordings(project.records_in, folder)
         except OSError as error:
@@ -179,6 +180,13 @@ def _compiled(job: Job, sources: _Sources, bundle: Bundle, folder: Path, options
     if cached:
         log.info(f"{job.title} is unchanged, and comes from the cache")
     return moved(replace(built, port=replace(built.port, cached=cached)), bundle)
+
+
+def _without_skips(bundle: Bundle) -> Bundle:
+    """On a lane that was asked for by name, a part that this machine cannot build is an error."""
+    lacking = {name: each for name, each in bundle.unbuilt.items() if each.status == Status.SKIPPED}
+    errors = {name: replace(each, status=Status.ERROR) for name, each in lacking.items()}
+    return replace(bundle, unbuilt={**bundle.unbuilt, **errors})
 
 
 def _is_whole(bundle: Bundle) -> bool:

@@ -1,6 +1,5 @@
 """Builds a project's operators into as few programs as will build, so that a broken one costs no other."""
 
-import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +9,13 @@ from portfarm.build import bare, systems
 from portfarm.build.bundle import Bundle, Failure
 from portfarm.build.outcome import failure_of
 from portfarm.build.provenance import Provenance
+from portfarm.build.python_kernels import CompileError, PythonKernels
 from portfarm.build.shell import BuildError, ExitedError, Shell
 from portfarm.build.unbuilt import failed_targets
 from portfarm.elf import inspect_binary
+from portfarm.errors import PortfarmError
 from portfarm.files import make_way
+from portfarm.jobs import status_of
 from portfarm.lanes import BASELINE
 from portfarm.load.snapshot import Snapshot
 from portfarm.model.operator import Operator
@@ -63,9 +65,11 @@ def add_operators(bundle: Bundle, project: Project, shell: Shell, snapshot: Snap
     home, failures = shell.in_tree(driver.FOLDER), builder.failures
     names = {case.operator.key: case.name for case in project.operators if case.operator}
     links = {f"{home}/{driver.program_of(each)}": each for each in builder.operators if each.key not in failures}
+    kernels = (*builder.bundle.port.kernels, *builder.python.kernels.values())
     binaries = [inspect_binary(path) for path in {(shell.site.tree.host / link).resolve() for link in links}]
     return replace(
         builder.bundle,
+        port=replace(builder.bundle.port, kernels=kernels),
         cases=(*bundle.cases, *(replace(case, cwd=home) for case in project.operators)),
         cases_were_found=bundle.cases_were_found and bool(bundle.cases or bundle.unbuilt),
         executables=(*bundle.executables, *(link for link in links if (shell.site.tree.host / link).is_symlink())),
@@ -79,7 +83,9 @@ def add_operators(bundle: Bundle, project: Project, shell: Shell, snapshot: Snap
 class _Builder:
     def __init__(self, bundle: Bundle, project: Project, shell: Shell, snapshot: Snapshot) -> None:
         self.bundle = bundle
-        self.operators = driver.operators_of(project)
+        self.operators = [case.operator.alone_on(bundle.port.target) for case in project.operators if case.operator]
+        self.python = PythonKernels(shell, bundle.port.lane)
+        self._in_driver = driver.operators_of(project)
         self.failures: dict[str, Failure] = {}
         """By the operator's key."""
         self._shell, self._snapshot, self._target = shell, snapshot, bundle.port.target
@@ -91,16 +97,18 @@ class _Builder:
         self._flags = bare.flags_for(shell.folder, shell.site.libraries, shell.options if is_bare else ())
 
     def files_of(self, operator: Operator) -> tuple[str, ...]:
-        return self._provenance.of_source(self._shell.in_tree(operator.on(self._target).source))
+        return self._provenance.of_source(self._shell.in_tree(operator.implementation.source))
 
     def build_all(self) -> None:
         by_options: dict[tuple[str, ...], list[Operator]] = {}
         for operator in self.operators:
-            code = operator.on(self._target)
+            code = operator.implementation
             if self._options.subdir or not (self._options.is_converted or self._target == BASELINE.target):
                 self._refuse(operator, "operators need a port that Portfarm converts, with no `subdir`")
             elif not (self._shell.folder / code.source).is_file():
                 self._refuse(operator, f"there is no file {code.source}")
+            elif code.language != "cuda":
+                self._build_python(operator)
             else:
                 by_options.setdefault(code.options, []).append(operator)
         for operators in by_options.values():
@@ -113,13 +121,12 @@ class _Builder:
         """If they do not build together, each half is tried, and a file's operators part last."""
         self._programs += 1
         program = f"program-{self._programs}"
-        own = [word.replace("$PWD", self._shell.inside()) for word in operators[0].implementation.options]
-        words = [*own, *self._flags, *_DROP_UNUSED, *driver.selection(self.operators, operators)]
-        log = self._compile(words, driver.SOURCE, program)
+        words = [*self._own_flags(operators[0]), *self._flags, *_DROP_UNUSED]
+        words += driver.selection(self._in_driver, operators)
+        log = self._shell.attempt(driver.compiler_line(words, driver.SOURCE, program))
         if log is None:
             for operator in operators:
-                link = self._shell.folder / driver.FOLDER / driver.program_of(operator)
-                make_way(link, self._shell.site.tree.host).symlink_to(f"../{program}")
+                self._link(operator, program)
         elif len(operators) == 1:
             self._blame(operators[0], log)
         else:
@@ -129,23 +136,24 @@ class _Builder:
             self._build(operators[:middle])
             self._build(operators[middle:])
 
+    def _build_python(self, operator: Operator) -> None:
+        try:
+            if program := self.python.build(operator, self._own_flags(operator)):
+                self._link(operator, program)
+        except CompileError as error:
+            self._blame(operator, str(error))
+        except PortfarmError as error:
+            self.failures[operator.key] = Failure(status_of(error, required=False), str(error), ())
+
+    def _own_flags(self, operator: Operator) -> list[str]:
+        return [word.replace("$PWD", self._shell.inside()) for word in operator.implementation.options]
+
+    def _link(self, operator: Operator, program: str) -> None:
+        link = self._shell.folder / driver.FOLDER / driver.program_of(operator)
+        make_way(link, self._shell.site.tree.host).symlink_to(f"../{program}")
+
     def _blame(self, operator: Operator, log: str) -> None:
-        name, files = operator.on(self._target).kernel, self.files_of(operator)
+        name, files = operator.implementation.kernel, self.files_of(operator)
         self.bundle, self.failures[operator.key] = failure_of(
             name, log, files, self.bundle, self._shell, self._snapshot
         )
-
-    def _compile(self, words: Sequence[str], source: str, program: str) -> str | None:
-        """What the compiler said, if it failed."""
-        flags, links = ([word for word in words if word.startswith("-l") == wanted] for wanted in (False, True))
-        argv = ["nvcc", *flags, f"./{driver.FOLDER}/{source}", *links, "-o", f"./{driver.FOLDER}/{program}"]
-        with cache.workspace() as scratch:
-            apart = replace(self._shell, log=scratch / "log")
-            try:
-                apart.run(shlex.join(argv))
-            except BuildError as error:
-                return apart.read_log() if isinstance(error, ExitedError) else f"error: {error}"
-            finally:
-                with self._shell.log.open("a", errors="replace") as log:
-                    log.write(apart.read_log())
-        return None

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from portfarm import cache
@@ -89,6 +89,19 @@ class Shell:
             raise BuildError(f"the build {'printed too much' if done.flooded else 'ran out of memory'}")
         if done.exit_code:
             raise ExitedError(f"the build exited with {done.exit_code}")
+
+    def attempt(self, script: str) -> str | None:
+        """What `script` alone added to the log, if it failed."""
+        with cache.workspace() as scratch:
+            apart = replace(self, log=scratch / "log")
+            try:
+                apart.run(script)
+            except BuildError as error:
+                return apart.read_log() if isinstance(error, ExitedError) else f"error: {error}"
+            finally:
+                with self.log.open("a", errors="replace") as log:
+                    log.write(apart.read_log())
+        return None
 
     def read_log(self) -> str:
         return read_excerpt(self.log, _LOG_BYTES)

@@ -71,9 +71,9 @@ def _launch(value: object) -> object:
     if not isinstance(value, str):
         return value
     found = re.fullmatch(r"<<<(.+)>>>", " ".join(value.split()))
-    whole = expressions.parse(re.sub(r"\bdim3\b", "", found[1])) if found else None
+    whole = expressions.parse(re.sub(r"\bdim3\b", "", found[1]) + ",") if found else None
     parts = whole.elts if isinstance(whole, ast.Tuple) else []
-    if not 2 <= len(parts) <= 3:
+    if not 1 <= len(parts) <= 3:
         raise ValueError(f"'{value}' is not like <<<GRID, BLOCK>>> or <<<(X, Y), (X, Y), SHARED>>>")
     return dict(zip(("grid", "block", "shared"), map(ast.unparse, parts), strict=False))
 
@@ -121,17 +121,41 @@ class LaunchSection(Section):
     shared: Expression | None = None
 
 
+class TextSection(Section):
+    text: Name
+
+
+Constant = Annotated[Annotated[Expression, Tag(FORMS[0])] | Annotated[TextSection, Tag(FORMS[1])], Discriminator(form)]
+
+
 class ImplementationSection(Section):
     source: Annotated[Inside, AfterValidator(_file)]
     kernel: Name
     launch: Annotated[LaunchSection, BeforeValidator(_launch)] | None = None
     options: Words = ()
+    language: Literal["cuda", "triton", "tilelang"] = "cuda"
+    constants: dict[Identifier, Constant] = {}
 
     @model_validator(mode="after")
     def _has_what_its_language_needs(self) -> Self:
-        if not (self.launch and self.launch.block):
+        launch, language = self.launch, self.language
+        if self.source.endswith(".py") == (language == "cuda"):
+            raise ValueError("needs `language: triton` or `tilelang` if its `source` is a .py file, and only then")
+        if language == "cuda" and not (launch and launch.block):
             raise ValueError("needs a `launch` with a grid and a block, as in <<<cdiv(n, 256), 256>>>")
+        if language == "cuda" and self.constants:
+            raise ValueError("has `constants`, which are for Triton and TileLang; write template arguments in `kernel`")
+        if language == "triton" and not (launch and not launch.block and not launch.shared):
+            raise ValueError("needs a `launch` with a grid alone, as in <<<(rows, 2)>>>; `num_warps` is a constant")
+        if language == "triton" and self.options:
+            raise ValueError("has `options`, which are for nvcc; Triton's own, such as `num_warps`, are `constants`")
+        if language == "tilelang" and launch:
+            raise ValueError("takes no `launch`, as a TileLang kernel states its own")
         return self
+
+
+class PortSection(ImplementationSection):
+    args: Annotated[tuple[Identifier, ...], BeforeValidator(listed)] | None = None
 
 
 class OperatorSection(ImplementationSection):
@@ -145,3 +169,4 @@ class OperatorSection(ImplementationSection):
     sum_of: Expression | None = None
     seed: int = Field(0, ge=0)
     timeout: Seconds | None = None
+    ports: dict[Literal["hip", "ascend"], PortSection] = {}

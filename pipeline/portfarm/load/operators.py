@@ -1,17 +1,19 @@
 """The operators that one entry of the manifest stands for: one for each of its `dtypes`."""
 
+import ast
 import itertools
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from portfarm.load.document import Keys
-from portfarm.load.operator_schema import ArgumentSection, ImplementationSection, OperatorSection
+from portfarm.load.operator_schema import ArgumentSection, ImplementationSection, OperatorSection, PortSection
 from portfarm.model.operator import Argument, Implementation, Operator, Role
 from portfarm.model.project import Case
 from portfarm.operators import expressions
 from portfarm.operators.driver import case_of
 from portfarm.operators.trials import TrialError, trials, usual_shapes
+from portfarm.spelling import suggest
 
 _MOST_SHAPES = 1000
 
@@ -25,6 +27,7 @@ def cases_of(section: OperatorSection) -> Iterator[Case]:
 def problems(section: OperatorSection, folder: Path | None) -> Iterator[tuple[Keys, str]]:
     """By keys within `section`. One that has any cannot be expanded. `folder` is the one to build, if it is local."""
     own = [*_argument_problems(section), *_shape_problems(section), *_file_problems(section, folder)]
+    own += _passing_problems(section)
     yield from own or itertools.islice(_expression_problems(section), 1)
 
 
@@ -36,6 +39,28 @@ def _argument_problems(section: OperatorSection) -> Iterator[tuple[Keys, str]]:
         yield ("dtypes",), "would change nothing, as no argument has the type T"
     if not any(argument.role in ("out", "inout") for argument in section.args.values()):
         yield ("args",), "has no output to compare; mark one, as in 'out float32[n]'"
+
+
+def _passing_problems(section: OperatorSection) -> Iterator[tuple[Keys, str]]:
+    for within, code in _implementations(section).items():
+        order = code.args if isinstance(code, PortSection) and code.args is not None else tuple(section.args)
+        for name in order:
+            if name not in section.args:
+                yield (*within, "args"), f"the operator has no argument '{name}'; {suggest(name, section.args)}"
+            elif code.language != "cuda" and (literal := section.args[name].literal) and not _is_python(literal):
+                yield ("args", name), f"goes to {code.source}, so it must be a Python literal such as None or 'relu'"
+
+
+def _is_python(literal: str) -> bool:
+    try:
+        ast.literal_eval(literal)
+    except (SyntaxError, ValueError, TypeError):
+        return False
+    return True
+
+
+def _implementations(section: OperatorSection) -> dict[Keys, ImplementationSection]:
+    return {(): section, **{("ports", target): port for target, port in section.ports.items()}}
 
 
 def _shape_problems(section: OperatorSection) -> Iterator[tuple[Keys, str]]:
@@ -54,7 +79,7 @@ def _shape_problems(section: OperatorSection) -> Iterator[tuple[Keys, str]]:
 
 
 def _file_problems(section: OperatorSection, folder: Path | None) -> Iterator[tuple[Keys, str]]:
-    files: dict[Keys, str] = {("source",): section.source}
+    files: dict[Keys, str] = {(*within, "source"): code.source for within, code in _implementations(section).items()}
     if isinstance(section.reference, str):
         files["reference",] = section.reference.rpartition(":")[0]
     for keys, file in files.items():
@@ -71,7 +96,6 @@ def _expression_problems(section: OperatorSection) -> Iterator[tuple[Keys, str]]
             try:
                 for trial in trials(operator):
                     trial.launch(code)
-                    trial.constants(code)
             except TrialError as error:
                 yield (*within, *error.keys), str(error)
     if operator.formulas:
@@ -114,6 +138,7 @@ def _operator(section: OperatorSection, dtype: str | None) -> Operator:
         arguments=tuple(_argument(name, each, dtype) for name, each in section.args.items()),
         shapes=tuple(dict(zip(sizes, row, strict=True)) for row in dict.fromkeys(rows)) or usual_shapes(sizes),
         dtype=dtype,
+        ports={target: _implementation(port) for target, port in section.ports.items()},
         formulas=section.reference if isinstance(section.reference, dict) else {},
         function=section.reference if isinstance(section.reference, str) else None,
         seed=section.seed,
@@ -125,8 +150,14 @@ def _operator(section: OperatorSection, dtype: str | None) -> Operator:
 
 def _implementation(section: ImplementationSection) -> Implementation:
     launch = dict(section.launch) if section.launch else {}
-    fields = {name: getattr(section, name) for name in ("source", "kernel", "options")}
-    return Implementation(**fields, **{name: text for name, text in launch.items() if text})
+    fields = {name: getattr(section, name) for name in ("source", "kernel", "options", "language")}
+    return Implementation(
+        **fields,
+        **{name: text for name, text in launch.items() if text},
+        constants={name: value for name, value in section.constants.items() if isinstance(value, str)},
+        texts={name: value.text for name, value in section.constants.items() if not isinstance(value, str)},
+        order=section.args if isinstance(section, PortSection) else None,
+    )
 
 
 def _argument(name: str, section: ArgumentSection, generic: str | None) -> Argument:

@@ -1,7 +1,7 @@
 """An operator under test, and what a lane made of it. Every expression is text for `operators.expressions`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Role = Literal["scalar", "literal", "in", "out", "inout"]
@@ -43,7 +43,11 @@ class Implementation:
     options: tuple[str, ...] = ()
     """For the compiler."""
     constants: Mapping[str, str] = field(default_factory=dict)
-    """What a kernel in Python is specialised for."""
+    """What a kernel in Python is specialised for. `T` alone is the operator's dtype."""
+    texts: Mapping[str, str] = field(default_factory=dict)
+    """Those of its constants that are strings."""
+    order: tuple[str, ...] | None = None
+    """The arguments that it takes, where those are not the operator's own in their order."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,16 @@ class Operator:
 
     def on(self, target: str) -> Implementation:
         return self.ports.get(target, self.implementation)
+
+    def alone_on(self, target: str) -> "Operator":
+        """As if it had only the implementation that `target` uses."""
+        return replace(self, implementation=self.on(target), ports={})
+
+    @property
+    def taken(self) -> tuple[Argument, ...]:
+        """The arguments of its implementation, in that one's order."""
+        order, by_name = self.implementation.order, {argument.name: argument for argument in self.arguments}
+        return self.arguments if order is None else tuple(by_name[name] for name in order)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """An ordinary CUDA program that launches a project's operators, for every lane to convert and build like any other."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from portfarm.errors import ProjectError
@@ -16,6 +18,8 @@ from portfarm.operators.trials import trials
 FOLDER = "portfarm-operators"
 SOURCE = "driver.cu"
 INPUTS, OUTPUTS = "inputs", "outputs"
+MAIN_OPENS = ("int main(int argc, char** argv) {", "  const portfarm_operators::Entry entries[] = {")
+MAIN_CLOSES = ("    {nullptr, nullptr}};", "  return portfarm_operators::run(argc, argv, entries);", "}")
 _HEADER = Path(__file__).with_name("driver.h")
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _SOME = "PORTFARM_SOME"
@@ -33,7 +37,15 @@ def case_of(name: str, operator: Operator, family: str, timeout: float | None) -
 
 
 def operators_of(project: Project) -> list[Operator]:
-    return [case.operator for case in project.operators if case.operator]
+    """Each of the project's, once for each of its implementations."""
+    own = [case.operator for case in project.operators if case.operator]
+    return [*(replace(each, ports={}) for each in own), *(each.alone_on(to) for each in own for to in each.ports)]
+
+
+def compiler_line(words: Sequence[str], source: str, program: str) -> str:
+    """Both files are in FOLDER."""
+    flags, links = ([word for word in words if word.startswith("-l") == wanted] for wanted in (False, True))
+    return shlex.join(["nvcc", *flags, f"./{FOLDER}/{source}", *links, "-o", f"./{FOLDER}/{program}"])
 
 
 def write_driver(operators: Sequence[Operator], folder: Path) -> None:
@@ -69,10 +81,10 @@ def _lines(operators: Sequence[Operator], folder: Path) -> Iterator[str]:
         if source.endswith(".cu") and (folder / source).is_file():
             yield from (f"#undef {name}" for name in dict.fromkeys(_DEFINE.findall(read_source(folder / source))))
         yield "#endif"
-    yield from ("", "int main(int argc, char** argv) {", "  const portfarm_operators::Entry entries[] = {")
+    yield from ("", *MAIN_OPENS)
     for number, operator in (entry for own in by_source.values() for entry in own.items()):
         yield from (condition([number]), f'    {{"{operator.key}", portfarm_launch_{number}}},', "#endif")
-    yield from ("    {nullptr, nullptr}};", "  return portfarm_operators::run(argc, argv, entries);", "}")
+    yield from MAIN_CLOSES
 
 
 def condition(numbers: Sequence[int] | dict[int, Operator]) -> str:
@@ -85,7 +97,7 @@ def _launcher(number: int, operator: Operator) -> Iterator[str]:
     block = "trial.block" if expressions.names(code.block) else f"dim3{trials(operator)[0].launch(code).block}"
     shared = "trial.shared" if expressions.names(code.shared) else trials(operator)[0].launch(code).shared
     passed = [argument for argument in operator.arguments if argument.role != "literal"]
-    arguments = [str(each.value) if each.role == "literal" else passing(each, passed) for each in operator.arguments]
+    arguments = [str(each.value) if each.role == "literal" else passing(each, passed) for each in operator.taken]
     call = f"{code.kernel}<<<trial.grid, {block}, {shared}>>>({', '.join(arguments)});"
     yield f"static void portfarm_launch_{number}(const portfarm_operators::Trial& trial) {{"
     yield "  " + (re.sub(r"\bT\b", DTYPES[operator.dtype].c_type, call) if operator.dtype else call)

@@ -7,7 +7,7 @@ tensor, and its blob. A tensor lies between two guard zones. The driver writes a
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +20,7 @@ from portfarm.operators.tensors import Array
 from portfarm.operators.trials import Trial, Value, trials
 
 GUARD_BYTES = 512
-_WHOLE, _KEPT = b"PFWHOLE1", b"PFKEPT01"
+WHOLE, _KEPT = b"PFWHOLE1", b"PFKEPT01"
 _MOST_KEPT = 4096
 _KEPT_AT_EACH_END = 512
 
@@ -55,13 +55,27 @@ def write_inputs(operator: Operator, target: str, path: Path) -> None:
                 _write_blob(stream, guard + tensors.stored(trial, value).tobytes() + guard)
 
 
+def read_tensors(path: Path) -> Iterator[dict[int, Array]]:
+    """For each trial of a file of inputs, the bytes of its tensors by their places, with their guard zones."""
+    with path.open("rb") as stream:
+
+        def word() -> int:
+            return int.from_bytes(stream.read(8), "little")
+
+        stream.read(word())
+        for _ in range(word()):
+            *_, count = struct.unpack("<8Q", stream.read(64))
+            blobs = [(word(), np.frombuffer(stream.read(word()), np.uint8).copy()) for _ in range(count)]
+            yield {place: blob for place, (is_tensor, blob) in enumerate(blobs) if is_tensor}
+
+
 def read_outputs(operator: Operator, path: Path | None) -> list[Returned]:
     """Of as many trials as the file holds in full."""
     found: list[Returned] = []
     if path is None or not path.is_file():
         return found
     with path.open("rb") as stream:
-        read = {_WHOLE: _read_whole, _KEPT: _read_kept}.get(stream.read(len(_WHOLE)))
+        read = {WHOLE: _read_whole, _KEPT: _read_kept}.get(stream.read(len(WHOLE)))
         try:
             for trial in trials(operator) if read else ():
                 assert read

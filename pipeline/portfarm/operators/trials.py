@@ -87,15 +87,21 @@ class Trial:
         return sum(value.bytes for value in self.values)
 
     def launch(self, implementation: Implementation) -> Launch:
+        scope = {**self.scope, **self.constants(implementation)}
         with _about(self.sizes, "launch"):
-            grid, block = (_triple(text, self.scope) for text in (implementation.grid, implementation.block))
+            grid, block = (_triple(text, scope) for text in (implementation.grid, implementation.block))
             if math.prod(block) > _MOST_THREADS:
                 raise ExpressionError(f"its block has {math.prod(block):,} threads, over {_MOST_THREADS:,}")
             return Launch(grid, block, _count(implementation.shared, self.scope, least=0))
 
     def constants(self, implementation: Implementation) -> dict[str, int | float]:
-        with _about(self.sizes, "constants"):
-            return {name: expressions.number(text, self.scope) for name, text in implementation.constants.items()}
+        """Those that are numbers. Each may use the ones before it."""
+        found: dict[str, int | float] = {}
+        for name, text in implementation.constants.items():
+            if not (text == "T" and self.operator.dtype):
+                with _about(self.sizes, "constants", name):
+                    found[name] = expressions.number(text, {**self.scope, **found})
+        return found
 
     def tolerance(self, output: Argument) -> tuple[float, float]:
         """Its rtol and atol. Those that the manifest states are for floats, unless every output is an integer."""
@@ -129,6 +135,8 @@ def fingerprint(operator: Operator, target: str) -> str:
     ]
     parts += [(each.name, each.role, each.dtype, each.layout, each.c_type) for each in operator.arguments]
     parts += [each.value for each in operator.arguments if each.role == "literal"]
+    if code.language != "cuda":
+        parts += [code.language, list(code.constants), dict(code.texts)]
     for trial in trials(operator):
         launch, values = trial.launch(code), [(value.shape, value.low, value.high) for value in trial.values]
         parts.append((trial.label, launch.grid, launch.block, launch.shared, values, trial.constants(code)))

@@ -28,7 +28,7 @@ from portfarm.model.machine import Card
 from portfarm.model.observation import Completion, Observation, Trace
 from portfarm.model.performance import Sample
 from portfarm.model.project import STDOUT, Benchmark, Case
-from portfarm.operators.driver import INPUTS
+from portfarm.run import operators
 from portfarm.run.places import at_original_lines
 from portfarm.run.station import Station
 from portfarm.run.trace import read_trace
@@ -216,9 +216,8 @@ class Bench:
         if not (desk.tree.host / what.cwd).is_dir():
             raise ProjectError(f"its `cwd` is not a folder of the built tree: {what.cwd}")
         if isinstance(what, Case) and what.operator:
-            from portfarm.operators.exchange import write_inputs  # NumPy is slow to import.
-
-            write_inputs(what.operator, self.station.lane.target, desk.tree.host / what.cwd / INPUTS)
+            script, lent = operators.prepare(self.station, what.operator, script, desk.tree.host / what.cwd)
+            mounts += lent
         into.mkdir(parents=True)
         for name in (STDOUT_FILE, STDERR_FILE):
             (into / name).touch()

@@ -1,16 +1,43 @@
 """Where a case that tests an operator parts from the others. NumPy is slow to import, so that waits until then."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from portfarm.build.bundle import TREE
+from portfarm.errors import FarmError
+from portfarm.executors.base import Mount
+from portfarm.files import make_way
 from portfarm.model.comparison import Baseline, Stale, Verdict
 from portfarm.model.observation import Observation
+from portfarm.model.operator import Operator
 from portfarm.model.project import Case
-from portfarm.operators.driver import OUTPUTS
+from portfarm.operators import python, request
+from portfarm.operators.driver import FOLDER, INPUTS, OUTPUTS
 from portfarm.run.plan import Plan
 from portfarm.run.station import Station
+
+
+def prepare(station: Station, operator: Operator, script: str, cwd: Path) -> tuple[str, tuple[Mount, ...]]:
+    """Writes its inputs into `cwd`. Gives what to run there in place of `script`, and what that needs mounted."""
+    from portfarm.operators.exchange import write_inputs
+
+    write_inputs(operator, station.lane.target, make_way(cwd / INPUTS, cwd))
+    if not _is_interpreted(station, operator):
+        return script, ()
+    if why := request.absence("triton"):
+        raise FarmError(why)
+    own = operator.alone_on(station.lane.target)
+    request.write_request(own, station.bundle.port.arch, make_way(cwd / request.FILE, cwd), emulated=True)
+    interpreter = python.script("interpret_triton", station.env)
+    files = (f"{FOLDER}/{name}" for name in (request.FILE, INPUTS, OUTPUTS))
+    return f"cd .. && TRITON_INTERPRET=1 exec {shlex.join((*interpreter.argv, *files))}", interpreter.mounts
+
+
+def _is_interpreted(station: Station, operator: Operator) -> bool:
+    return station.lane.emulated and operator.on(station.lane.target).language == "triton"
 
 
 def judge(
@@ -27,7 +54,11 @@ def judge(
 
     subdir = os.path.dirname(case.cwd) or "."
     home = Home(station.env, station.folder / TREE, subdir, case.timeout or plan.options.timeout)
-    return judge_operator(case, station.lane.target, observed, baseline, home, is_baseline=is_baseline)
+    verdict = judge_operator(case, station.lane.target, observed, baseline, home, is_baseline=is_baseline)
+    if case.operator and _is_interpreted(station, case.operator):
+        note = f"Triton's interpreter ran it; its code for {station.bundle.port.arch} was compiled, and not run"
+        return replace(verdict, message=f"{verdict.message}\n{note}")
+    return verdict
 
 
 def to_record(case: Case, runs: Sequence[Observation]) -> Sequence[Observation]:
