@@ -29,6 +29,18 @@ compile --cuda-host-only -o "$out/host.bc" "$@" 2>/dev/null
 exec python3 -I -B "$own/front/dump.py" "$llvm" "$out/device.bc" "$out/host.bc" "$own" "$out/kernels.json"
 """
 _ERROR = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?error: (.*)$", re.MULTILINE)
+_USER = re.compile(r"^([^/\s].*?):(\d+):\d+: note: in instantiation of", re.MULTILINE)
+
+
+def _errors(log: str) -> list[Unreadable]:
+    """One within a header of ours or the system's is laid to the project's line that led there."""
+    found = []
+    for error in _ERROR.finditer(log):
+        following = _ERROR.search(log, error.end())
+        user = error[1].startswith("/") and _USER.search(log, error.end(), following.start() if following else len(log))
+        place = user or error
+        found.append(Unreadable(posixpath.normpath(place[1]), int(place[2]), error[3]))
+    return found
 
 
 def read_kernels(env: Environment, tree: Path, source: str, flags: Sequence[str], scratch: Path) -> list[Function]:
@@ -37,8 +49,8 @@ def read_kernels(env: Environment, tree: Path, source: str, flags: Sequence[str]
     argv = ("sh", "-c", _SCRIPT, "sh", env.locate(_PACKAGE), env.locate(out), *flags, f"./{source}")
     mounts = (project, out, _PACKAGE)
     code = env.run(Command(argv, log, cwd=env.locate(project), mounts=mounts, limits=Limits(seconds=600))).exit_code
-    if code == _REJECTED and (errors := _ERROR.findall(log.read_text(errors="replace"))):
-        first, *others = (Unreadable(posixpath.normpath(file), int(line), reason) for file, line, reason in errors)
+    if code == _REJECTED and (errors := _errors(log.read_text(errors="replace"))):
+        first, *others = errors
         raise Unreadable(first.file, first.line, first.reason, tuple(others))
     if code != 0:
         raise FarmError(f"clang could not read {source} for translation:\n{read_excerpt(log, 2000)}")
