@@ -1,11 +1,11 @@
 """Runs a project's cases on an emulated lane, to learn the shapes and arguments that its kernels are launched with."""
 
 import shlex
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
 from portfarm import log
+from portfarm.archives import unpack_tar
 from portfarm.build.bundle import read_bundle
 from portfarm.build.farm import BuildOptions, build_bundles
 from portfarm.devices.base import TRACE_VARIABLE
@@ -39,9 +39,8 @@ def rehearse(project: Project, lane: str, executor: str, scratch: Path) -> Path:
             for number, case in enumerate([*declared, *others[:_MOST_CASES]]):
                 outputs = bench.observe(_recording(case.on(lane)), scratch / f"case{number}").outputs
                 if _ARCHIVE in outputs:
-                    with tarfile.open(outputs[_ARCHIVE]) as archive:
-                        archive.extractall(recorded / f"{number:04}", filter="data")
-    except (PortfarmError, tarfile.TarError) as error:
+                    unpack_tar(outputs[_ARCHIVE], recorded / f"{number:04}")
+    except PortfarmError as error:
         log.warn(f"its launches cannot all be watched on {lane}: {error}")
     return recorded
 

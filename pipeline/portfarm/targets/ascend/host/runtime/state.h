@@ -1,7 +1,11 @@
 // What the runtime knows, and how its calls begin and fail.
 #pragma once
 
+// Newer releases of ACL have a dim3 of their own.
+#define dim3 acl_dim3
 #include <acl/acl.h>
+#undef dim3
+
 #include <cuda_runtime.h>
 #include <pthread.h>
 #include <stdarg.h>
