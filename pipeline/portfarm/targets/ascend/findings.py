@@ -17,6 +17,9 @@ _UNSERVED = [
     for pattern in (
         rf"\W{_NAME}\W (?:was not declared|has not been declared|does not name a type|undeclared)",
         rf"(?:undeclared identifier|unknown type name|no template named|no matching function for call to) \W{_NAME}",
+        r"\W(?P<name>(?:cub|cuda|nvcuda|wmma|cooperative_groups|cg)::[\w:]+)\W has not been declared",
+        r"\W(?P<name>\w+)\W (?:is not a member of|in namespace) \W(?:cub|cuda|nvcuda|cooperative_groups)\b",
+        r"\bcuda[A-Z]\w+\W.* has no member named \W(?P<name>\w+)",
         rf"^'?(?P<name>(?:{_LIBRARY}|cuda|nv[A-Z])[\w/.]*)'?(?:: No such file| file not found)",
     )
 ]

@@ -1,7 +1,10 @@
 NVCC ?= /usr/local/cuda/bin/nvcc
-FLAGS = -O2 -arch=sm_80 -Iinclude
+FLAGS = -O2 -arch=sm_80 -Iinclude --extended-lambda -std=c++17
 
-all: twice thrice
+all: twice thrice runtime
+
+runtime: src/runtime.cu
+	$(NVCC) $(FLAGS) $< -o $@
 
 twice thrice: %: main.o report.o other-%.o
 	$(NVCC) $^ -o $@

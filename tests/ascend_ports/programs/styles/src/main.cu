@@ -38,6 +38,15 @@ __global__ void never_launched(int* next, int* at) {
   while (next[*at]) *at = atomicExch(next + *at, 0);
 }
 
+template <class Function>
+__global__ void for_each(int n, Function function) {
+  EACH(i, n) function(i);
+}
+
+extern "C" void launch_fill(float* x, int n) {
+  for_each<<<2, 64>>>(n, [=] __device__(int i) { x[i] = __fmul_rn(x[i], 2); });
+}
+
 int main() {
   const int n = 100;
   float *x, *y;
@@ -57,5 +66,7 @@ int main() {
   report("template", x, n);
   from_other_file(x, n);
   report("other file", x, n);
+  launch_fill(x, n);
+  report("lambda", x, n);
   printf("line %d\n", __LINE__);
 }

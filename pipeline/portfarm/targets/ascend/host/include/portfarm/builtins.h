@@ -11,6 +11,14 @@
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 extern const int warpSize;
+#define PORTFARM_THROUGH(name) template <class T, class... Rest> std::remove_cv_t<T>(name)(T*, Rest...);
+#define PORTFARM_OF(name) template <class T, class... Rest> T(name)(T, Rest...);
+PORTFARM_THROUGH(atomicAdd) PORTFARM_THROUGH(atomicSub) PORTFARM_THROUGH(atomicMin) PORTFARM_THROUGH(atomicMax)
+PORTFARM_THROUGH(atomicAnd) PORTFARM_THROUGH(atomicOr) PORTFARM_THROUGH(atomicExch) PORTFARM_THROUGH(atomicCAS)
+PORTFARM_THROUGH(__ldg) PORTFARM_OF(__fdividef) PORTFARM_OF(__saturatef) PORTFARM_OF(__fmaf_rn) PORTFARM_OF(__fadd_rn)
+PORTFARM_OF(__fmul_rn) PORTFARM_OF(__frcp_rn) PORTFARM_OF(__fsqrt_rn) PORTFARM_OF(__frsqrt_rn)
+#undef PORTFARM_THROUGH
+#undef PORTFARM_OF
 
 namespace portfarm {
 
