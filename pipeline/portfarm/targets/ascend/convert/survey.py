@@ -14,7 +14,7 @@ from portfarm.build import bare, systems
 from portfarm.build.respell import Respelt
 from portfarm.build.shell import BuildError, Shell
 from portfarm.executors.base import Environment, Mount
-from portfarm.files import make_way
+from portfarm.files import make_way, walk
 from portfarm.model.operator import Operator
 from portfarm.operators import driver
 from portfarm.targets.ascend.host.build import as_toolkit, write_toolkit
@@ -87,7 +87,7 @@ def _of_driver(operators: Sequence[Operator], shell: Shell) -> Iterator[Unit]:
 
 
 def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
-    lane = shell.lane
+    lane, stopped = shell.lane, True
     with suppress(BuildError, OptionError):  # The real build will say why.
         if shell.folder.is_dir() and systems.chosen(shell, lane.build) is None:
             steps = bare.commands(shell.folder, (), shell.options)
@@ -95,8 +95,15 @@ def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
         write_toolkit(stand_in, Settings("none", ""))
         toolkit.write_idle_compilers(stand_in)
         (stand_in / f"lib64/lib{to_ascend.LINK_NAME}.a").write_text("!<arch>\n")  # CMake's trials do link.
-        systems.build(shell, Respelt(shell, lane.build).command, find_cases=True)
-    return list(shell.calls())
+        stopped = bool(systems.build(shell, Respelt(shell, lane.build).command, find_cases=True).error)
+    calls = list(shell.calls())
+    if stopped and shell.folder.is_dir():
+        # It may have needed one of its programs to work. What it never came to is read as a bare file would be.
+        seen = {os.path.normpath(os.path.join(cwd, name)) for cwd, line in calls for name in line.values(INPUT)}
+        sources = (str(file) for file in walk(shell.folder) if file.suffix == ".cu" and "CMakeFiles" not in file.parts)
+        rest = [f"./{name}" for name in sources if shell.inside(name) not in seen]
+        calls.append((shell.inside(), parse([*bare.flags_for(shell.folder, ()), *rest])))
+    return calls
 
 
 def _placer(cwd: str, tree: str) -> Callable[[str], str | None]:
