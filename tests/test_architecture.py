@@ -124,6 +124,10 @@ def test_no_function_or_pattern_is_written_twice():
     assert [names for text, names in places.items() if text and len(names) > 1] == []
 
 
+def test_archives_are_unpacked_in_one_place():
+    assert [module for module, path in FILES.items() if re.search(r"extractall|unpack_archive", path.read_text())] == []
+
+
 def imported_by(statement):
     listing = f"import sys; {statement}; print(*sys.modules)"
     return set(subprocess.check_output([sys.executable, "-c", listing], text=True).split())

@@ -1,10 +1,10 @@
-"""The stand-in's entry point."""
+"""The stand-in's entry point. It starts for every call, with no bytecode, so it imports only its compiler's part."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import identity, idle, journal, to_ascend, to_hipcc, to_nvcc
+from . import identity, journal
 from .options import OptionError, parse
 from .settings import Settings
 
@@ -15,15 +15,24 @@ def main(toolkit: Path, words: Sequence[str]) -> int:
         line = parse(words)
         journal.note(line)
         if settings.compiler == "nvcc":
+            from . import to_nvcc
+
             return to_nvcc.main(line, settings, toolkit)
         if settings.compiler == "bisheng":
+            from . import to_ascend
+
             to_ascend.prepare(toolkit)
         if (answered := identity.answer(line, toolkit)) is not None:
             return answered
         if settings.compiler == "none":
+            from . import idle
+
             return idle.pretend(line)
-        steps = to_ascend.main if settings.compiler == "bisheng" else to_hipcc.main
-        return steps(line, settings, toolkit)
+        if settings.compiler == "bisheng":
+            return to_ascend.main(line, settings, toolkit)
+        from . import to_hipcc
+
+        return to_hipcc.main(line, settings, toolkit)
     except (OptionError, OSError) as error:
         print(f"nvcc fatal   : {error}", file=sys.stderr)
         return 1
