@@ -1,10 +1,18 @@
 """How much Portfarm takes from a project. docs/safety.md states these, with those of a manifest and of a command."""
 
+import functools
 import os
+import re
+import signal
 import stat
+import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn, TypeVar
 
 from portfarm.errors import ProjectError
+
+T = TypeVar("T")
 
 TREE_BYTES = 256 << 30
 """Of a source tree, a built one or an archive, and so of any one file."""
@@ -14,6 +22,8 @@ ROUTES = 1_000
 """To one folder, by way of links. Each makes a copy."""
 TEXT_BYTES = 1 << 30
 """Of a file that is read whole: a patch, a launch trace or a JUnit report."""
+PATTERN_SECONDS = 30.0
+"""Of processor time, for a manifest's regular expression on one text."""
 
 
 class Tally:
@@ -45,6 +55,39 @@ class Tally:
 def check_text(path: Path, title: str) -> None:
     if path.stat().st_size > TEXT_BYTES:
         raise ProjectError(f"{title} is over the limit of {TEXT_BYTES >> 30} GiB")
+
+
+def search(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    return _in_time(pattern, pattern.search, text)
+
+
+def find_all(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    return _in_time(pattern, lambda whole: list(pattern.finditer(whole)), text)
+
+
+def _in_time(pattern: re.Pattern[str], work: Callable[[str], T], text: str) -> T:
+    """A pattern that backtracks can take years over a short line. Only a signal stops it, so only the main thread."""
+    if threading.current_thread() is not threading.main_thread():
+        return work(text)
+    _heed_the_timer()
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATTERN_SECONDS)
+    try:
+        return work(text)
+    except TimeoutError:
+        raise ProjectError(
+            f"the pattern {pattern.pattern} is over the limit of {PATTERN_SECONDS:g} s on {text[:80]!r}; "
+            "write it with no repeat inside a repeat"
+        ) from None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@functools.cache
+def _heed_the_timer() -> None:
+    def expire(*_: object) -> NoReturn:
+        raise TimeoutError
+
+    signal.signal(signal.SIGVTALRM, expire)
 
 
 def settle(root: Path, title: str, *, links: bool = True) -> None:

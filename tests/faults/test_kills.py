@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from portfarm.errors import FarmError
+from portfarm.executors import sandbox
 from portfarm.executors.base import Command
 from portfarm.executors.host import Host
 from portfarm.jobs import status_of
@@ -97,7 +98,12 @@ def test_what_a_killed_warden_had_started_is_ended(tmp_path, nap):
     eventually(lambda: not running(nap))
 
 
-def test_a_set_up_that_is_killed_is_never_a_skip():
+def test_a_set_up_that_is_killed_is_never_a_skip(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\nkill -KILL $$")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with pytest.raises(FarmError, match="bubblewrap was killed"):
+        sandbox.obstacle()
     with pytest.raises(FarmError, match="sh was killed") as raised:
         system.run("fetch it", "sh", "-c", "kill -KILL $$")
     assert status_of(raised.value, required=False) == Status.ERROR

@@ -1,14 +1,20 @@
 """Input just within a limit is taken, and input past it is refused by name."""
 
 import os
+import re
+import signal
 
 import pytest
 
 from portfarm import limits, report
 from portfarm.compare.junitfile import read_junit
+from portfarm.compare.masks import masked_lines
+from portfarm.compare.selfcheck import report_of
 from portfarm.errors import ProjectError, UsageError
+from portfarm.gate import sample_from_output
 from portfarm.load.projects import load_projects
 from portfarm.load.snapshot import take_snapshot
+from portfarm.model.project import Benchmark, Case
 from portfarm.patch.parse import read_patch
 from portfarm.run.trace import read_trace
 from support.command_line import LAUNCH, portfarm, scripted_project
@@ -69,6 +75,21 @@ def test_records_and_reports_of_any_depth(tmp_path):
         report.read(tmp_path)
     assert "damaged" in read_trace(tmp_path / "results.json").gaps[0]
     assert list(read_junit(tmp_path / "junit")) == ["unnamed"]
+
+
+def test_a_pattern_that_backtracks_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.05)
+    pattern, line = r"^(\w+ ?)*: (\d+)", "an innocent line with quite a number of words and no colon at all"
+    output = write_tree(tmp_path, {"stdout": line}) / "stdout"
+    for work in (
+        lambda: list(masked_lines(output, [pattern], ())),
+        lambda: report_of(Case("a", "b", fail_patterns=(pattern,)), [line]),
+        lambda: sample_from_output(Benchmark("a", "b", metric=pattern), line),
+    ):
+        with pytest.raises(ProjectError, match=r"over the limit of 0\.05 s on 'an innocent"):
+            work()
+    assert limits.search(re.compile(pattern), "sum: 1")[2] == "1"
+    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
 
 
 def test_what_builds_and_cases_leave(tmp_path):

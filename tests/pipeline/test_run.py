@@ -134,10 +134,11 @@ def arguments(pid):
     return b""
 
 
-def test_a_killed_worker_is_an_error_for_its_case_alone(tmp_path):
-    process = start(tmp_path, {"doomed": "sleep 1071", "a": "true", "b": "true"}, "-j2")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_killed_worker_is_an_error_for_its_case_alone(tmp_path, jobs):
+    process = start(tmp_path, {"doomed": "sleep 1071", "a": "true", "b": "true"}, f"-j{jobs}")
     eventually(lambda: running("1071"), 300)
-    workers = [worker for child in children(process.pid) for worker in children(child)]
+    workers = [worker for child in children(process.pid) for worker in (children(child) if jobs > 1 else [child])]
     os.kill(
         next(pid for pid in workers if any(b"1071" in arguments(each) for each in descendants(pid))), signal.SIGKILL
     )

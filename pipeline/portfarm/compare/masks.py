@@ -10,6 +10,7 @@ from portfarm.compare.identity import DEVICE, find_facts, find_names, names_patt
 from portfarm.compare.lines import read_lines
 from portfarm.compare.tables import Cell, Table
 from portfarm.compare.timings import Span, find_timings
+from portfarm.limits import search
 
 HOLE = "\ue000"
 """Stands where a mask was."""
@@ -37,7 +38,7 @@ def masked_lines(path: Path, ignore: Sequence[str], devices: Sequence[str]) -> I
         cells = table.cells(raw)
         if not raw.strip():
             continue
-        if patterns and (ignored := next((pattern for pattern in patterns if pattern.search(raw)), None)):
+        if patterns and (ignored := next((pattern for pattern in patterns if search(pattern, raw)), None)):
             yield Line(number, raw, "", [Span(0, len(raw), f"ignore: {ignored.pattern}")])
             continue
         spans = [Span(cell.start, cell.end, cell.reason) for cell in cells if cell.reason]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from portfarm.compare.labels import phrase
 from portfarm.compare.lines import read_lines, shown
+from portfarm.limits import search
 from portfarm.model.comparison import SelfCheck
 from portfarm.model.project import STDOUT, Case, Rule
 
@@ -130,10 +131,10 @@ def _of_the_program(line: str, case: Case) -> SelfCheck | None:
 
 def _classify_ignored(line: str, ignores: Sequence[re.Pattern[str]]) -> SelfCheck | None:
     """An ignored line confirms nothing. It still fails or skips, unless a pattern spells out the word that says so."""
-    spelt = {word.lower() for each in ignores if each.search(line) for word in _HINT.findall(each.pattern)}
+    spelt = {word.lower() for each in ignores if search(each, line) for word in _HINT.findall(each.pattern)}
     said = classify(_HINT.sub(lambda word: "" if word[0].lower() in spelt else word[0], line))
     return None if said == "pass" else said
 
 
 def _any(patterns: Sequence[re.Pattern[str]], line: str) -> bool:
-    return bool(patterns) and any(pattern.search(line) for pattern in patterns)
+    return bool(patterns) and any(search(pattern, line) for pattern in patterns)

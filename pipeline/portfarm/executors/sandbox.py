@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -88,6 +89,8 @@ def _trial(program: str) -> str | None:
     trial = subprocess.run(argv, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if trial.returncode == 0:
         return None
+    if trial.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL):  # As an obstacle, it would skip a lane.
+        raise FarmError("the trial of bubblewrap was killed")
     reason = f"bubblewrap cannot make a sandbox here ({trial.stderr.strip()})"
     restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     if read_excerpt(restriction).strip() == "1":

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import TypeVar
 
 from portfarm.errors import FarmError, ProjectError, UsageError
+from portfarm.limits import find_all, search
 from portfarm.model.performance import Sample
 from portfarm.model.project import Benchmark
 
@@ -32,7 +33,7 @@ def sample_from_output(benchmark: Benchmark, output: str) -> Sample:
     pattern = _compile(benchmark, "metric", benchmark.metric or "")
     if not pattern.groups:
         raise UsageError(f"benchmark {benchmark.name}: its metric needs a (group) around the figure")
-    texts = [next(filter(None, found.groups()), "") for found in pattern.finditer(output.replace("\r\n", "\n"))]
+    texts = [next(filter(None, found.groups()), "") for found in find_all(pattern, output.replace("\r\n", "\n"))]
     if not texts:
         raise ProjectError(f"the program printed nothing that matches the metric {benchmark.metric}")
     figures = _after_warm_up([_figure(text) for text in texts])
@@ -52,7 +53,7 @@ def sample_from_kernels(benchmark: Benchmark, times: Mapping[str, Sequence[float
     if not launched:
         raise ProjectError("the program launched no kernel, so there is nothing to time")
     pattern = _compile(benchmark, "kernels", benchmark.kernels or "")
-    picked = {name: seconds for name, seconds in launched.items() if pattern.search(name)}
+    picked = {name: seconds for name, seconds in launched.items() if search(pattern, name)}
     if not picked:
         raise ProjectError(f"no kernel matches {benchmark.kernels}; the program launched {', '.join(sorted(launched))}")
     warm = {name: _after_warm_up(seconds) for name, seconds in picked.items()}

@@ -62,8 +62,17 @@ def _through_pytest(plan: Plan, given: _Given, *more: str) -> tuple[Item, ...]:
         if code == _USAGE_ERROR:
             raise UsageError(output.removeprefix("ERROR: "))
         raise FarmError(f"pytest did not start the suites:\n{output}")
-    keys = set(plan.selection_file.read_text().split())
-    return tuple(item for item in plan.items if item.key in keys)
+    by_key = {item.key: item for item in plan.items}
+    in_turn = dict.fromkeys(by_key[key] for key in plan.selection_file.read_text().split())
+    # xdist replaces a worker that is killed. With none, the first item with no result was killed, and is not retried.
+    if code < 0 and _workers(plan) == 1 and not more:
+        rest = [item for item in in_turn if item not in given][1:]
+        _through_pytest(replace(plan, items=tuple(rest)), given)
+    return tuple(item for item in plan.items if item in in_turn)
+
+
+def _workers(plan: Plan) -> int:
+    return min(plan.options.jobs, len(plan.items))
 
 
 def _arguments(plan: Plan) -> Iterator[str]:
@@ -72,7 +81,7 @@ def _arguments(plan: Plan) -> Iterator[str]:
     yield f"--portfarm-parent={os.getpid()}"
     if plan.options.keyword:
         yield f"-k={plan.options.keyword}"
-    if (workers := min(plan.options.jobs, len(plan.items))) > 1:
+    if (workers := _workers(plan)) > 1:
         yield from (
             "-p",
             "xdist.plugin",

@@ -1,5 +1,7 @@
 """What a pytest item does."""
 
+import traceback
+
 from portfarm import records
 from portfarm.build.bundle import joined
 from portfarm.errors import PortfarmError
@@ -25,5 +27,8 @@ def perform(plan: Plan, item: Item) -> Result:
         results = (new_result(bundle, item.kind, item.name, status_of(error, required=True), str(error)),)
     except OSError as error:
         results = (new_result(bundle, item.kind, item.name, Status.ERROR, f"the run could not go on: {error}"),)
+    except Exception as error:  # An item with no result is taken for one whose process was killed.
+        message = f"a bug in Portfarm: {error!r}\n{traceback.format_exc(limit=-4)}"
+        results = (new_result(bundle, item.kind, item.name, Status.ERROR, message),)
     records.save(Performed(results), plan.result_file(item))
     return results[0]
