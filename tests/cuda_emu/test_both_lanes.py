@@ -13,7 +13,7 @@ def test_blas_agrees_with_loops_and_several_devices_work(tmp_path):
     assert published.statuses(lane="hip-emu") == {"blas": "passed", "devices": "passed"}, published.output
     for lane, prefix in zip(LANES, ("cublas", "hipblas"), strict=True):
         blas, devices = (published.result(lane=lane, case=name) for name in ("blas", "devices"))
-        assert [line.rpartition(" ")[2] for line in published.text(blas["stdout"]).splitlines()] == ["PASS"] * 15
+        assert [line.rpartition(" ")[2] for line in published.text(blas["stdout"]).splitlines()] == ["PASS"] * 19
         assert f"{prefix}Sgemm" in blas["kernels_launched"]
         assert published.text(devices["stdout"]).splitlines() == [
             "count = 2, current = 1, owner = 1, reaches = 1",

@@ -71,6 +71,8 @@ NESTED = [
 EXCHANGES = [
     "__syncthreads(); tile[t] = s; __syncthreads(); s += tile[({index}) % all];",
     "__syncthreads(); tile[t] = 0; __syncthreads(); atomicAdd(tile + ({index}) % 9, s); __syncthreads(); s += tile[t];",
+    "__syncthreads(); ((volatile unsigned*)tile)[t] = s; s += ((volatile unsigned*)tile)[t & ~3];",
+    "s += atomicAdd(&out[i].y, s); s ^= atomicMax(&out[i & ~1].x, s); __syncthreads();",
 ]
 
 

@@ -43,6 +43,7 @@ def test_a_race_names_both_original_lines_unless_its_check_is_off(tmp_path):
     assert portfarm("test", tmp_path / "built", out=tmp_path / "off").statuses() == {"main": "unverified"}
     result = portfarm("test", tmp_path / "built", "--checks", "default", out=tmp_path / "on").result()
     assert result["status"] == "failed"
+    assert result["reproduce"].endswith("--case=main --checks bounds,races,barriers,copies")
     assert re.search(r"shift.*: race on shared memory: .* main.cu:8 reads .* main.cu:7 writes", result["message"])
 
 

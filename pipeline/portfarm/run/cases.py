@@ -151,6 +151,8 @@ def _result(
         used = BaselineUsed(reference.kind, reference.lane, reference.device, stdout)
         if reference.lane == EMULATED_BASELINE.name:
             result = replace(result, reproduce=reproduction(station.bundle, case.name, reference.lane))
+    if plan.options.checks is not None:
+        result = replace(result, reproduce=f"{result.reproduce} --checks {','.join(plan.options.checks) or 'none'}")
     result = replace(result, baseline=used, self_check=verdict.self_check, comparisons=verdict.comparisons)
     result = replace(result, operator=verdict.operator)
     refused = bool(observed.trace.launch_errors or observed.trace.faults)

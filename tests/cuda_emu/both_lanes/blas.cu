@@ -98,6 +98,28 @@ void check_vectors(cublasHandle_t blas) {
   verdict("Cdotc", status, product.x == -5 && product.y == 10);
 }
 
+// The matrix is (1 2; 2 6), whose rows pivoting swaps, and its inverse is (3 -1; -1 0.5).
+void check_factors(cublasHandle_t blas) {
+  const float start[] = {1, 2, 2, 6};
+  float *a = numbers<float>(0), *c = numbers<float>(0), **lists;
+  int *pivots = numbers<int>(0), *info = pivots + 2, refusal;
+  cudaMallocManaged(&lists, 2 * sizeof *lists);
+  lists[0] = a, lists[1] = c;
+  cublasSetVector(4, sizeof(float), start, 1, a, 1);
+  cublasStatus_t status = cublasSgetrfBatched(blas, 2, lists, 2, pivots, info, 1);
+  cudaDeviceSynchronize();
+  verdict("SgetrfBatched", status, !*info && pivots[0] == 2 && a[1] == 0.5f && a[3] == -1);
+  status = cublasSgetriBatched(blas, 2, lists, 2, pivots, lists + 1, 2, info, 1);
+  cudaDeviceSynchronize();
+  verdict("SgetriBatched", status, !*info && c[0] == 3 && c[1] == -1 && c[3] == 0.5f);
+  status = cublasSgetrsBatched(blas, CUBLAS_OP_N, 2, 1, lists, 2, pivots, lists + 1, 2, &refusal, 1);
+  cudaDeviceSynchronize();
+  verdict("SgetrsBatched", status, !refusal && c[0] == 10 && c[1] == -3.5f);
+  __half product, *x = numbers<__half>(0);
+  status = cublasDotEx(blas, 3, x, CUDA_R_16F, 1, x, CUDA_R_16F, -1, &product, CUDA_R_16F, CUDA_R_32F);
+  verdict("DotEx", status, float(product) == -8);
+}
+
 // A scalar on the host is read at the call, and one on the device each time that the graph runs.
 void check_capture(cublasHandle_t blas) {
   float *x = numbers<float>(3), factor = 2;
@@ -123,6 +145,7 @@ int main() {
   cublasCreate(&blas);
   check_products(blas);
   check_vectors(blas);
+  check_factors(blas);
   check_capture(blas);
   cublasDestroy(blas);
 }

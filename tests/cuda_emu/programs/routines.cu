@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <initializer_list>
 
 constexpr int m = 6, n = 5, k = 4, step = 8, stride = 72, size = 2 * stride;
 
@@ -86,6 +87,18 @@ struct Operands {
   CALL(dot, m, o.a, 2, o.b, 1, o.c);                                                            \
   cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST)
 
+// The second matrix has no heavy diagonal, so its rows are swapped.
+#define FACTORS(S)                                                                              \
+  for (int* pivots : {numbers + 2, static_cast<int*>(nullptr)}) {                               \
+    const int count = pivots ? 2 : 1;                                                           \
+    int info;                                                                                   \
+    CALL(S##getrfBatched, k, o.lists, step, pivots, numbers, count);                            \
+    cublas##S##getrfBatched(blas, k, o.lists, step, pivots, numbers, 1);                        \
+    CALL(S##getrsBatched, ADJOINT, k, 3, o.lists, step, pivots, o.lists + 2, step, &info, 1);   \
+    cublas##S##getrfBatched(blas, k, o.lists, step, pivots, numbers, 1);                        \
+    CALL(S##getriBatched, k, o.lists, step, pivots, o.lists + 4, step, numbers, 1);             \
+  }
+
 #define REAL_TYPE(S)                                                \
   CALL(S##rot, m, o.a, 1, o.b, 2, &o.alpha, &o.beta);               \
   CALL(S##ger, m, n, &o.alpha, o.a, 1, o.b, 2, OUT);                  \
@@ -97,15 +110,24 @@ struct Operands {
   const float alpha = 1.5f, beta = -0.75f;                                                                          \
   CALL(GemmEx, N, N, m, n, k, &alpha, TYPED(a, type), TYPED(b, type), &beta, TYPED(c, type), CUBLAS_COMPUTE_32F,    \
        CUBLAS_GEMM_DEFAULT);                                                                                        \
+  CALL(AxpyEx, m, &alpha, CUDA_R_32F, o.a, type, 2, o.b, type, -3, CUDA_R_32F);                                     \
+  CALL(ScalEx, m, &beta, CUDA_R_32F, o.a, type, 2, CUDA_R_32F);                                                     \
+  cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);                                                           \
+  CALL(DotEx, m, o.a, type, 2, o.b, type, -1, o.c, type, CUDA_R_32F);                                               \
+  CALL(Nrm2Ex, m, o.a, type, 2, o.c, type, CUDA_R_32F);                                                             \
+  cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);                                                             \
   CALL(GemmStridedBatchedEx, ADJOINT, N, m, n, k, &alpha, TYPED(a, type), stride, TYPED(b, type), stride, &beta,          \
        TYPED(c, type), stride, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT)
 
 int main() {
   cublasHandle_t blas;
   cublasCreate(&blas);
+  int* numbers;
+  cudaMallocManaged(&numbers, (2 + 2 * k) * sizeof(int));
   {
     Operands<float> o;
     EVERY_TYPE(S, s, S, Sdot);
+    FACTORS(S);
     REAL_TYPE(S);
     CALL(Sgemm, N, N, m, n, 0, &o.alpha, A, B, &o.beta, OUT);
     CALL(Sgemm, N, N, -1, n, k, &o.alpha, A, B, &o.beta, OUT);
@@ -114,15 +136,18 @@ int main() {
   {
     Operands<double> o;
     EVERY_TYPE(D, d, D, Ddot);
+    FACTORS(D);
     REAL_TYPE(D);
   }
   {
     Operands<cuComplex> o;
     EVERY_TYPE(C, c, Sc, Cdotu);
+    FACTORS(C);
   }
   {
     Operands<cuDoubleComplex> o;
     EVERY_TYPE(Z, z, Dz, Zdotc);
+    FACTORS(Z);
   }
   {
     Operands<__half> o;

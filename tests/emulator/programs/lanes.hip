@@ -57,6 +57,21 @@ CHECKED(volatile_warp_reduction) {
   for (int block = 0; block < 5; ++block) EXPECT(out[block], 127 * 64 + 128 * block);
 }
 
+__global__ void sumThroughGlobalMemory(int* terms, int count, int* total) {
+  terms[threadIdx.x] = threadIdx.x;
+  if (threadIdx.x) return;
+  int sum = 0;
+  for (int lane = 0; lane < count; ++lane) sum += terms[lane];
+  *total = sum;
+}
+
+CHECKED(one_lane_reads_what_its_wavefront_wrote_to_global_memory) {
+  int* total = zeros<int>(1);
+  sumThroughGlobalMemory<<<1, 64>>>(zeros<int>(64), 64, total);
+  finish();
+  EXPECT(*total, 63 * 32);
+}
+
 __global__ void reverseWithoutBarrier(int* out) {
   __shared__ int memory[128];
   memory[threadIdx.x] = threadIdx.x;

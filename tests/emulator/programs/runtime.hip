@@ -216,3 +216,24 @@ CHECKED(launches_from_many_threads) {
   for (std::thread& thread : threads) thread.join();
   for (int i = 0; i < 4 * 256; ++i) EXPECT(values[i], i / 256 * 200);
 }
+
+CHECKED(large_fills_and_copies_change_only_their_own_bytes) {
+  constexpr size_t kBytes = 300 << 20, kPart = (33 << 20) + 7, kStart = 4099;
+  unsigned char* memory;
+  OK(hipMalloc(&memory, kBytes));
+  auto expectRun = [&](size_t start, int inside, int around) {
+    for (size_t at : {start - 1, start, start + kPart / 2, start + kPart - 1, start + kPart}) {
+      unsigned char byte;
+      OK(hipMemcpy(&byte, memory + at, 1, hipMemcpyDeviceToHost));
+      EXPECT(byte, at - start < kPart ? inside : around);
+    }
+  };
+  for (int value : {0, 3}) {
+    OK(hipMemset(memory + kStart, value, kPart));
+    expectRun(kStart, value, 0x5a);
+  }
+  OK(hipMemcpy(memory + 2 * kPart, memory + kStart, kPart, hipMemcpyDeviceToDevice));
+  expectRun(2 * kPart, 3, 0x5a);
+  OK(hipMemcpy(memory + kStart, memory + kStart, kPart, hipMemcpyDeviceToDevice));
+  expectRun(kStart, 3, 0x5a);
+}

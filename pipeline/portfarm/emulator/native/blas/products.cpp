@@ -1,30 +1,11 @@
 // Every kind of matrix product, and sums of matrices. Narrow types are widened for the host's BLAS.
 #include <algorithm>
-#include <string>
 #include <vector>
 
-#include "blas/handle.h"
-#include "brain_float.h"
+#include "blas/types.h"
 
 namespace portfarm::blas {
 namespace {
-
-// Both vendors' numbers for them.
-enum DataType { kFloat, kDouble, kHalf, kByte, kComplex, kDoubleComplex, kInt = 10, kBrainFloat = 14 };
-
-// Calls `action` with a value of the type.
-template <class Action>
-void withRealType(DataType type, Action action) {
-  switch (type) {
-    case kFloat: return action(float());
-    case kDouble: return action(double());
-    case kHalf: return action(_Float16());
-    case kByte: return action(int8_t());
-    case kInt: return action(int32_t());
-    case kBrainFloat: return action(BrainFloat());
-    default: portfarm_lacks(("a matrix product of data type " + std::to_string(type)).c_str());
-  }
-}
 
 // The type of the two scalars.
 DataType scalarType(int compute, DataType result) {

@@ -1,6 +1,7 @@
 #include "engine/inspector.h"
 
 #include <mutex>
+#include <set>
 
 #include "engine/activity.h"
 #include "engine/trace.h"
@@ -58,14 +59,14 @@ void Inspector::fail(const std::string& kind, const std::string& what) const {
   fault(launch_->kernel.name, kind + ": " + inBlock(*block_) + what);
 }
 
-void Inspector::warn(uint64_t key, const std::string& kind, const std::function<std::string()>& what) {
+void Inspector::warn(uint64_t key, const char* kind, const std::function<std::string()>& what) {
   if (!warned_.insert(key).second) return;
   // One of each kind is enough for a kernel, whose unrolled steps would each be another.
   static std::mutex mutex;
   static auto& traced = *new std::set<std::string>;
   const std::lock_guard lock(mutex);
   if (!traced.insert(launch_->kernel.name + kind).second) return;
-  trace("warning", {{"kernel", launch_->kernel.name}, {"detail", kind + ": " + inBlock(*block_) + what()}});
+  trace("warning", {{"kernel", launch_->kernel.name}, {"detail", kind + (": " + inBlock(*block_)) + what()}});
 }
 
 }  // namespace portfarm

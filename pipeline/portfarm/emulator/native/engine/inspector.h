@@ -5,8 +5,8 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/launch.h"
@@ -72,7 +72,7 @@ class Inspector {
   std::string describe(Visit visit, uint64_t bytes, int64_t offset) const;
   [[noreturn]] void fail(const std::string& kind, const std::string& what) const;
   // Reports what is doubtful but works, once for each `key`.
-  void warn(uint64_t key, const std::string& kind, const std::function<std::string()>& what);
+  void warn(uint64_t key, const char* kind, const std::function<std::string()>& what);
 
   Range sharedRange(uintptr_t address, uint64_t bytes, Visit visit);
   Range globalRange(uintptr_t address, uint64_t bytes, Visit visit);
@@ -89,7 +89,7 @@ class Inspector {
 
   const Launch* launch_ = nullptr;
   Block* block_ = nullptr;
-  std::set<uint64_t> warned_;
+  std::unordered_set<uint64_t> warned_;
 
   std::vector<Range> ranges_;
   std::map<uintptr_t, Allocation> allocations_;  // Those seen in this launch, by their ends.

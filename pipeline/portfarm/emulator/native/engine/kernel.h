@@ -19,8 +19,9 @@ struct Parameter {
 };
 
 struct Convergence {
-  bool waits = false;  // Its threads stop for each other, so they must be fibres.
-  bool polls = false;  // They may wait for each other through memory.
+  bool waits = false;     // Its threads stop for each other, so they must be fibres.
+  bool observes = false;  // They read what others may be writing, with volatile or atomic accesses.
+  bool polls = false;     // They do so in a loop, and so may wait for each other through memory.
 };
 
 class Widening;

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -25,7 +26,7 @@ constexpr size_t kSlack = 64 << 10;
 constexpr size_t kAlignment = 256;
 constexpr size_t kSlabBytes = 8 << 20;
 constexpr size_t kLargest = kSlabBytes / 32;  // Of the allocations that share a slab.
-constexpr size_t kTileBytes = 32 << 20;
+constexpr size_t kTileBytes = 32 << 20, kTiledBytes = 8 * kTileBytes;
 constexpr size_t kQuarantined = 512;  // Freed allocations whose addresses are kept from reuse.
 
 size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
@@ -33,7 +34,7 @@ size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * u
 // Large allocations are copy-on-write views of one tile of poison, so what is never written costs nothing.
 void poison(const Mapping& mapping) {
   size_t done = 0;
-  if (mapping.size() >= 8 * kTileBytes) {
+  if (mapping.size() >= kTiledBytes) {
     static const int tile = [] {
       const int file = memfd_create("poison", MFD_CLOEXEC);
       const std::vector<uint8_t> bytes(kTileBytes, kPoison);
@@ -67,6 +68,7 @@ class Heap {
       memset(base, poisoned ? kPoison : 0, slotBytes(bytes));
     }
     add({base, bytes, kind, flags}, std::move(own));
+    if (kind == Memory::kDevice && bytes >= kTiledBytes) replaceable_.insert(base);
     return base;
   }
 
@@ -86,6 +88,7 @@ class Heap {
     auto& [allocation, own] = found->second;
     totals_[allocation.kind] -= allocation.bytes;
     if (allocation.kind == Memory::kRegistered) return records_.erase(base);
+    keepPages(base);
     allocation.freed = true;
     allocation.notes.reset();
     if (own) mmap(own->data(), own->size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
@@ -95,12 +98,20 @@ class Heap {
   }
 
   std::optional<SharedPlace> share(const char* base) {
+    keepPages(base);
     Mapping* home = records_.at(base).own.get();
     for (const auto& slab : slabs_) {
       if (!home && size_t(base - slab->data()) < slab->size()) home = slab.get();
     }
     if (home->file() < 0) return std::nullopt;
     return SharedPlace{home->file(), home->size(), size_t(base - home->data())};
+  }
+
+  void keepPages(const char* base) { replaceable_.erase(base); }
+
+  bool isReplaceable(const char* address) const {
+    const std::optional<Allocation> owner = at(address);
+    return owner && replaceable_.contains(owner->base);
   }
 
   void releaseAllButVariables() {
@@ -178,6 +189,7 @@ class Heap {
   }
 
   std::map<const char*, Record> records_;
+  std::set<const char*> replaceable_;  // Large allocations whose pages nothing else maps.
   std::deque<const char*> quarantine_;
   std::map<Memory, size_t> totals_;
   std::map<size_t, std::vector<char*>> free_;
@@ -264,6 +276,24 @@ bool release(void* base) {
 void releaseAllButVariables() {
   const std::lock_guard lock(heapMutex);
   heap.releaseAllButVariables();
+}
+
+// Writing to a view of the tile would first copy it, a small page at a time.
+std::span<char> discard(std::span<char> memory) {
+  if (memory.size() < kTileBytes) return memory.first(0);
+  if (const std::lock_guard lock(heapMutex); !heap.isReplaceable(memory.data())) return memory.first(0);
+  const size_t skipped = -reinterpret_cast<uintptr_t>(memory.data()) % pageBytes();
+  const std::span pages = memory.subspan(skipped, (memory.size() - skipped) / pageBytes() * pageBytes());
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+  if (mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
+    gap("this machine has too little memory for a copy or fill");
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  return pages;
+}
+
+void keepPages(const void* base) {
+  const std::lock_guard lock(heapMutex);
+  heap.keepPages(static_cast<const char*>(base));
 }
 
 std::optional<Allocation> allocationAt(const void* address) {

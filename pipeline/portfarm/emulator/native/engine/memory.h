@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace portfarm {
 
@@ -40,6 +41,12 @@ void* attach(SharedPlace place, size_t bytes, unsigned flags);
 // False unless an allocation starts there.
 bool release(void* base);
 void releaseAllButVariables();
+
+// For a copy or fill that is about to write all of `memory`. Returns the part of it that has been made fresh zeros,
+// which take no room until they are written.
+std::span<char> discard(std::span<char> memory);
+// Rules that out for an allocation over which the caller maps pages of its own.
+void keepPages(const void* base);
 
 std::optional<Allocation> allocationAt(const void* address);
 // The one that `address` is in or just outside, even if it was freed not long ago.

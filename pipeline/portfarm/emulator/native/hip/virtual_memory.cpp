@@ -44,6 +44,7 @@ hipError_t hipMemAddressReserve(void** start, size_t bytes, size_t alignment, vo
   // So much room to spare also keeps it from sharing pages with other allocations.
   alignment = std::max<size_t>(alignment, 2 << 20);
   void* const base = allocate(bytes + alignment, Memory::kDevice, currentDevice());
+  keepPages(base);
   if (!base) gap("this machine cannot reserve " + std::to_string(bytes) + " addresses");
   *start = __builtin_align_up(base, alignment);
   return hipMemUnmap(base, bytes + alignment);

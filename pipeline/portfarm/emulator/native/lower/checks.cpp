@@ -192,8 +192,7 @@ class Instrumenter {
       if (callee == "portfarm_trap" || callee == "portfarm_release" || isAssertion(callee))
         note(*call, "portfarm_note_site");
     }
-    if (none_of(instructions(function), [](Instruction& each) { return isWait(each) && kindOf(each) == kPoll; }))
-      return;
+    if (none_of(instructions(function), isPoll)) return;
     const DominatorTree dominators(function);
     const LoopInfo loops(dominators);
     for (Instruction& instruction : instructions(function)) {

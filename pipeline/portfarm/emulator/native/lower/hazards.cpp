@@ -1,10 +1,14 @@
-// Finds shared-memory accesses whose result may depend on a wavefront's lanes being in step, which on the card
-// they always are. An access through the very pointer that was last used is taken to stay within its own lane.
+// Finds accesses whose result may depend on a wavefront's lanes being in step, which on the card they always are.
+// An access through the very pointer that was last used is taken to stay within its own lane. Lanes nearly always keep
+// to their own elements of global memory, so there only one thing counts: a read, at an address that all lanes share,
+// of a buffer that they have written at addresses of their own.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 
-#include "lower/passes.h"
+#include <set>
+
+#include "lower/sites.h"
 
 namespace portfarm {
 namespace {
@@ -70,10 +74,58 @@ Pending scan(BasicBlock& block, Pending pending, SetVector<Instruction*>& hazard
   return pending;
 }
 
+bool readsBlockIndex(const LoadInst& load) {
+  int64_t offset = 0;
+  const Value* holder = GetPointerBaseWithConstantOffset(load.getPointerOperand(), offset, load.getDataLayout());
+  return isSelf(holder) && uint64_t(offset) - offsetof(Thread, blockIndex) < sizeof(Dim);
+}
+
+// What is computed from the thread's place, a call's result, or memory other than the kernel's arguments.
+DenseSet<const Value*> findLanesOwn(Function& function) {
+  SetVector<const Value*> own;
+  for (Instruction& instruction : instructions(function)) {
+    auto* load = dyn_cast<LoadInst>(&instruction);
+    if (load ? !isKernelArguments(getUnderlyingObject(load->getPointerOperand(), 0)) && !readsBlockIndex(*load)
+             : instruction.mayReadOrWriteMemory() && !isSelf(&instruction)) {
+      own.insert(&instruction);
+    }
+  }
+  for (size_t next = 0; next < own.size(); ++next) own.insert_range(own[next]->users());
+  return {own.begin(), own.end()};
+}
+
+void findGlobalHazards(Function& function, SetVector<Instruction*>& hazards) {
+  const DenseSet<const Value*> own = findLanesOwn(function);
+  using Buffers = std::set<int64_t>;  // By the argument that points to each, those written since the last wait.
+  DenseMap<BasicBlock*, Buffers> atEntry;
+  ReversePostOrderTraversal<Function*> order(&function);
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (BasicBlock* block : order) {
+      Buffers written = atEntry[block];
+      for (Instruction& instruction : *block) {
+        if (isWait(instruction) || hazards.contains(&instruction)) written.clear();
+        for (const MemoryUse& use : memoryUsesOf(instruction)) {
+          const std::optional<int64_t> buffer = argumentOf(use);
+          if (!buffer) continue;
+          if (use.kind == Site::kWrite && own.contains(use.pointer)) written.insert(*buffer);
+          if (use.kind == Site::kRead && !own.contains(use.pointer) && written.contains(*buffer)) {
+            hazards.insert(&instruction);
+            written.clear();
+          }
+        }
+      }
+      for (BasicBlock* next : successors(block)) {
+        for (int64_t buffer : written) changed |= atEntry[next].insert(buffer).second;
+      }
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Instruction*> sharedMemoryHazards(Function& function) {
+std::vector<Instruction*> memoryHazards(Function& function) {
   SetVector<Instruction*> hazards;
+  findGlobalHazards(function, hazards);
   DenseMap<BasicBlock*, Pending> atEntry;
   ReversePostOrderTraversal<Function*> order(&function);
   for (bool changed = true; std::exchange(changed, false);) {

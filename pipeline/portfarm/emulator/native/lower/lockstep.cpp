@@ -46,7 +46,7 @@ void waitAtMemory(Function& function) {
     if (isa<FenceInst>(instruction) || (ordered && communicates(*instruction)))
       insertWait(instruction->getIterator(), kStep);
   }
-  for (Instruction* hazard : sharedMemoryHazards(function)) insertWait(hazard->getIterator(), kStep);
+  for (Instruction* hazard : memoryHazards(function)) insertWait(hazard->getIterator(), kStep);
 }
 
 template <class Range>
@@ -99,8 +99,8 @@ class Summaries {
 
  private:
   static bool merge(Convergence& into, Convergence more) {
-    const bool grows = (more.waits && !into.waits) || (more.polls && !into.polls);
-    into = {into.waits || more.waits, into.polls || more.polls};
+    const bool grows = more.waits > into.waits || more.observes > into.observes || more.polls > into.polls;
+    into = {into.waits || more.waits, into.observes || more.observes, into.polls || more.polls};
     return grows;
   }
 
@@ -127,7 +127,7 @@ class Positions {
   Positions(Function& function, const Summaries& summaries) : dominators_(function), loops_(dominators_) {
     for (Loop* loop : loops_.getLoopsInPreorder()) {
       auto polls = [&](Instruction& instruction) {
-        return observes(instruction) || summaries.ofCall(instruction).polls;
+        return observes(instruction) || summaries.ofCall(instruction).observes;
       };
       if (any_of(loop->blocks(), [&](BasicBlock* block) { return any_of(*block, polls); })) waitAroundPolling(*loop);
     }
@@ -226,13 +226,15 @@ Convergence placeWaits(Module& unit, Convergence indirect) {
     if (!function.isDeclaration()) waitAtMemory(function);
   }
   const Summaries summaries(unit, indirect);
+  Convergence whole = summaries.whole();
   for (Function& function : unit) {
     if (!summaries.of(function).waits) continue;
     makeReducible(function);
     waitAtCalls(function, summaries);
     const Positions positions(function, summaries);
+    whole.polls |= any_of(instructions(function), isPoll);
   }
-  return summaries.whole();
+  return whole;
 }
 
 }  // namespace portfarm

@@ -73,10 +73,11 @@ bool staysInBlock(const Instruction& atomic);
 
 // lockstep.cpp, hazards.cpp and progress.cpp. `indirect` describes the functions that a pointer may lead to.
 Convergence placeWaits(Module& unit, Convergence indirect);
-std::vector<Instruction*> sharedMemoryHazards(Function& function);
+std::vector<Instruction*> memoryHazards(Function& function);
 bool isWait(const Instruction& instruction);
 Wait kindOf(const Instruction& wait);
 inline bool isBarrier(const Instruction& instruction) { return isWait(instruction) && kindOf(instruction) == kBarrier; }
+inline bool isPoll(const Instruction& instruction) { return isWait(instruction) && kindOf(instruction) == kPoll; }
 Value* differ(IRBuilder<>& builder, Value* a, Value* b);
 void markProgress(ArrayRef<BasicBlock*> loop, BasicBlock& header);
 void markWrites(BasicBlock& block);

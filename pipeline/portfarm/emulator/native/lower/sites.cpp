@@ -51,19 +51,9 @@ std::string placeOf(const Instruction& instruction) {
   return Site().place;
 }
 
-bool isSelf(const Value* value) {
-  auto* call = dyn_cast<CallInst>(value);
-  return call && call->getCalledOperand()->getName() == "portfarm_self";
-}
-
-bool isKernelArguments(const Value* value) {
-  auto* argument = dyn_cast<Argument>(value);
-  return argument && argument->getParent()->getName() == "portfarm_kernel";
-}
-
 // Where `value` was loaded from: an object, and an offset into it.
 std::pair<const Value*, int64_t> loadedFrom(const Value* value) {
-  if (auto* conversion = dyn_cast<IntToPtrInst>(value)) value = conversion->getOperand(0);
+  while (isa<IntToPtrInst, PtrToIntInst>(value)) value = cast<CastInst>(value)->getOperand(0);
   auto* load = dyn_cast<LoadInst>(value);
   if (!load) return {value, -1};
   int64_t offset = 0;
@@ -103,6 +93,21 @@ bool feedsAtomic(const LoadInst& load) {
 }
 
 }  // namespace
+
+bool isSelf(const Value* value) {
+  auto* call = dyn_cast<CallInst>(value);
+  return call && call->getCalledOperand()->getName() == "portfarm_self";
+}
+
+bool isKernelArguments(const Value* value) {
+  auto* argument = dyn_cast<Argument>(value);
+  return argument && argument->getParent()->getName() == "portfarm_kernel";
+}
+
+std::optional<int64_t> argumentOf(const MemoryUse& use) {
+  const auto [holder, offset] = loadedFrom(use.origin);
+  return isKernelArguments(holder) ? std::optional(offset) : std::nullopt;
+}
 
 SmallVector<MemoryUse, 2> memoryUsesOf(Instruction& instruction) {
   SmallVector<MemoryUse, 2> uses;
@@ -151,7 +156,7 @@ uint32_t SiteTable::add(const MemoryUse& use) {
   if (auto* load = dyn_cast<LoadInst>(use.instruction)) site.atomic |= feedsAtomic(*load);
   site.global = use.pointer->getType()->getPointerAddressSpace() == kGlobalSpace;
   if (isa<GlobalVariable>(use.origin)) site.array = use.origin->getName();
-  if (const auto [holder, offset] = loadedFrom(use.origin); isKernelArguments(holder)) site.argument = offset;
+  site.argument = argumentOf(use);
   return add(*use.instruction, std::move(site), use.origin);
 }
 

@@ -13,6 +13,12 @@ struct MemoryUse {
   const Value* origin;  // The variable, argument or loaded pointer that it starts from.
 };
 
+// The thread's own state, and the block of the kernel's arguments.
+bool isSelf(const Value* value);
+bool isKernelArguments(const Value* value);
+// Where among the kernel's arguments its pointer came from.
+std::optional<int64_t> argumentOf(const MemoryUse& use);
+
 // None for the emulator's own state, the kernel's arguments and constants.
 SmallVector<MemoryUse, 2> memoryUsesOf(Instruction& instruction);
 

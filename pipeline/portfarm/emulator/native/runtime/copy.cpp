@@ -46,6 +46,18 @@ Operation forEachRow(gpuExtent extent, Action action) {
           }};
 }
 
+void moveBytes(std::span<char> to, const char* from) {
+  if (from >= to.data() + to.size() || from + to.size() <= to.data()) discard(to);
+  memmove(to.data(), from, to.size());
+}
+
+void fillBytes(std::span<char> to, char value) {
+  const std::span zeros = discard(to);
+  char *const skipStart = zeros.data(), *const skipEnd = skipStart + (value ? 0 : zeros.size());
+  memset(to.data(), value, skipStart - to.data());
+  memset(skipEnd, value, to.data() + to.size() - skipEnd);
+}
+
 Operation copyBox(Box to, Box from, gpuExtent extent) {
   if (isEmpty(extent)) return {};
   for (const Box& box : {to, from}) {
@@ -57,7 +69,7 @@ Operation copyBox(Box to, Box from, gpuExtent extent) {
       keepCopy(to.start, extent.width, extent.height * extent.depth,
                [&](size_t row) { return from.row(row % extent.height, row / extent.height); });
     }
-    memmove(to.row(y, z), from.row(y, z), extent.width);
+    moveBytes({to.row(y, z), extent.width}, from.row(y, z));
   });
 }
 
@@ -66,7 +78,7 @@ Operation fillBox(Box box, gpuExtent extent, uint32_t value, size_t elementBytes
   if (!allocationAt(box.start) || box.check(extent)) return {gpuErrorInvalidValue};
   return forEachRow(extent, [=](size_t y, size_t z) {
     noteTransfer(box.row(y, z), nullptr, extent.width);
-    if (elementBytes == 1) return void(memset(box.row(y, z), value, extent.width));
+    if (elementBytes == 1) return fillBytes({box.row(y, z), extent.width}, value);
     for (size_t x = 0; x < extent.width; x += elementBytes) memcpy(box.row(y, z) + x, &value, elementBytes);
   });
 }
