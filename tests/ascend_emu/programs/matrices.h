@@ -43,7 +43,7 @@ inline int dot(int row, int column, int k) {
 // As stored: `rows` x `columns`, row after row, or in strips of `strip` columns.
 struct Stored {
   int rows, columns, strip;
-  size_t at(int row, int column) const {
+  __host__ __aicore__ size_t at(int row, int column) const {
     return strip ? column / strip * strip * rows + row * strip + column % strip : row * columns + column;
   }
 };

@@ -25,7 +25,7 @@ _NATIVE, _TOOLKIT, _PROBE = _HERE / "native", _HERE / "toolkit", Path(devices.__
 _INSIDE = "/opt/portfarm-ascend"
 _SHARED_HEADERS = ("acl", "kernel_tiling", "portfarm/calls.h", "portfarm/cube_calls.h")
 _COMPILED = {
-    "lib64/plugin.so": (_NATIVE / "Makefile", _NATIVE / "plugin.cpp", _TOOLKIT / "include/portfarm/calls.h"),
+    "lib64/plugin.so": (_NATIVE / "Makefile", _NATIVE / "plugin.cpp", _TOOLKIT / "include/portfarm/kernel_types.h"),
     "lib64/libascendcl.so": (_NATIVE, _PROBE, *(_TOOLKIT / "include" / each for each in _SHARED_HEADERS)),
 }
 """The slow parts, each with what it is made from."""

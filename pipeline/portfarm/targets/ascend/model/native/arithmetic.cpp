@@ -34,43 +34,6 @@ Types typesOf(Op op) {
   }
 }
 
-// The least scratch space that a function of the library works with: some repeats, and more of them for half.
-uint32_t leastScratch(Op op, Type type) {
-  auto repeats = [&](uint32_t forHalf, uint32_t otherwise) {
-    return (type == kHalf ? forHalf : otherwise) * kRepeatBytes;
-  };
-  switch (op) {
-    case Log:
-    case Log10:
-    case Silu: return 0;
-    case Log2:
-    case Floor: return repeats(2, 0);
-    case Fmod: return repeats(6, 0);
-    case Frac: return repeats(4, 0);
-    case Acosh:
-    case Ceil:
-    case Trunc: return repeats(2, 1);
-    case Tanh:
-    case Sinh:
-    case Atanh: return repeats(4, 1);
-    case Asin:
-    case Acos:
-    case Cosh: return repeats(6, 2);
-    case Asinh:
-    case Sign:
-    case Gelu: return repeats(3, 3);
-    case Sin:
-    case Cos:
-    case Erf: return repeats(8, 3);
-    case Tan: return repeats(10, 4);
-    case Atan: return repeats(12, 5);
-    case Power: return repeats(15, type == kI32 ? 8 : 6);
-    case Erfc: return repeats(16, 7);
-    case Lgamma: return repeats(26, 8);
-    default: return kRepeatBytes;
-  }
-}
-
 // Rsqrt and Reciprocal give only an estimate. Its bits are not published, so this keeps nine.
 float coarse(float value) {
   return value != value ? value : std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x4000) & ~0x7fffu);
@@ -246,6 +209,43 @@ void run(Op op, const Instruction& instruction, Type type, Source a, Source b) {
 }
 
 }  // namespace
+
+// The least scratch space that a function of the library works with: some repeats, and more of them for half.
+uint32_t leastScratch(Op op, Type type) {
+  auto repeats = [&](uint32_t forHalf, uint32_t otherwise) {
+    return (type == kHalf ? forHalf : otherwise) * kRepeatBytes;
+  };
+  switch (op) {
+    case Log:
+    case Log10:
+    case Silu: return 0;
+    case Log2:
+    case Floor: return repeats(2, 0);
+    case Fmod: return repeats(6, 0);
+    case Frac: return repeats(4, 0);
+    case Acosh:
+    case Ceil:
+    case Trunc: return repeats(2, 1);
+    case Tanh:
+    case Sinh:
+    case Atanh: return repeats(4, 1);
+    case Asin:
+    case Acos:
+    case Cosh: return repeats(6, 2);
+    case Asinh:
+    case Sign:
+    case Gelu: return repeats(3, 3);
+    case Sin:
+    case Cos:
+    case Erf: return repeats(8, 3);
+    case Tan: return repeats(10, 4);
+    case Atan: return repeats(12, 5);
+    case Power: return repeats(15, type == kI32 ? 8 : 6);
+    case Erfc: return repeats(16, 7);
+    case Lgamma: return repeats(26, 8);
+    default: return kRepeatBytes;
+  }
+}
 
 void elementWise(const char* name, Op op, const Local& to, Source a, Source b, const Shape& shape) {
   if ((op == And || op == Or) && sizeOf(to.type) == 4 && !isFloating(to.type) && shape.kind == Shape::kCount) {

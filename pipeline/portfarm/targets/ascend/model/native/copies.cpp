@@ -30,6 +30,13 @@ void combine(Atomic kind, Type type, uint8_t* to, const uint8_t* from, size_t co
   narrow(to, a.data(), type, count);
 }
 
+// How many undefined bytes end the block before `end`, if it is not all undefined. DataCopy cannot leave them out.
+uint32_t fillerBefore(uint32_t end) {
+  uint32_t count = 0;
+  while (count < kBlockBytes && core->undefined[end - count - 1] == 0xff) ++count;
+  return count % kBlockBytes;
+}
+
 void* accessLocal(uint32_t at, uint64_t size, bool write, bool synchronised) {
   if (at + size > core->prepared) fault("local-bounds", "a scalar access lies outside every buffer");
   core->use("a scalar access", kScalar, write, at, size, synchronised);
@@ -124,8 +131,12 @@ void copyOut(void* to, const Local& from, const Transfer& transfer) {
     const Place place =
         locateGlobal(name, static_cast<char*>(to) + block * (length + transfer.globalGap), length, true);
     self.use(name, kCopyOut, false, at, length);
-    self.requireDefined("a copy to global memory carries", at, length, sizeOf(from.type));
+    const uint32_t filler = transfer.padded || atomic ? 0 : fillerBefore(at + length);
+    self.requireDefined("a copy to global memory carries", at, length - filler, sizeOf(from.type));
     storeGlobal(name, kCopyOut, place, self.bytes + at, length, self.atomic, from.type);
+    if (!filler) continue;
+    memset(place.defined() + length - filler, 0, filler);
+    warn("uninitialised", "DataCopy fills its last block with %u undefined bytes; DataCopyPad copies a tail", filler);
   }
 }
 

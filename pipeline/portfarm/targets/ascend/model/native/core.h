@@ -81,8 +81,8 @@ struct CoreState {
   std::optional<float> lastSum;
   std::optional<std::array<std::array<uint8_t, 16>, 2>> comparison;  // Its bits, and which of them are undefined.
   const uint8_t* lastRead = nullptr;                                 // Of global memory.
-  uint32_t rereads = 0;
-  std::unordered_map<uintptr_t, uint64_t> cachedLines;  // When each was loaded.
+  uint32_t rereads = 0, flushes = 0;                                 // Since it last wrote there.
+  std::unordered_map<uintptr_t, uint64_t> cachedLines;               // When each was loaded.
 };
 
 struct Core : CoreState {

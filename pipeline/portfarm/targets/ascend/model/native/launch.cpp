@@ -189,7 +189,7 @@ extern "C" void* portfarm_ascend_workspace(void* workspace) {
   return userWorkspace(workspace);
 }
 
-extern "C" void portfarm_ascend_type(KernelMetaType, bool) {}
+extern "C" void portfarm_ascend_type(int, bool) {}
 
 extern "C" void portfarm_ascend_launch(const char* kernel, void (*unpack)(void*), void* packed, uint32_t cubes,
                                        uint32_t vectors, uint32_t mixed) {

@@ -14,9 +14,10 @@
 #include <llvm/Passes/PassPlugin.h>
 
 #include <cstdio>
+#include <fstream>
 #include <set>
 
-#include "portfarm/calls.h"
+#include "portfarm/kernel_types.h"
 
 using namespace llvm;
 
@@ -164,11 +165,38 @@ class DeviceCode {
     const std::string name = demangle(callee->getName());
     if (active_.contains(callee)) return refuse(call, "language: a core cannot recurse, as " + name + " does");
     if (kernels_.contains(callee)) return refuse(call, "language: a core cannot call the kernel " + name);
-    if (callee->isDeclaration() ? !isOnCore(*callee, name)
-                                : callee->hasExternalLinkage() && !marked_.contains(callee)) {
-      return refuse(call, "language: " + name + " is a host function, which a core cannot call");
+    if (callee->isDeclaration() ? !isOnCore(*callee, name) : isUsers(callee) && !isForCore(*callee)) {
+      return refuse(call,
+                    "language: " + name + " is a host function, which a core cannot call; a core's are __aicore__");
     }
     if (isUsers(callee)) visit(*callee);
+  }
+
+  // Lambdas and the members that the compiler writes take their caller's side, and so does what is constexpr.
+  bool isForCore(const Function& function) const {
+    if (marked_.contains(&function)) return true;
+    const StringRef name = function.getSubprogram()->getName();
+    ItaniumPartialDemangler symbol;
+    const std::string mangled = function.getName().str();
+    if (!symbol.partialDemangle(mangled.c_str()) && symbol.isCtorOrDtor()) return !function.hasExternalLinkage();
+    const std::string whole = demangle(mangled);
+    if (function.getName().starts_with("_ZSt") || function.getName().starts_with("_ZNSt")) {
+      return name == "sqrt" || name == "abs" || name == "fabs" ||
+             function.getName().starts_with("_ZNSt14numeric_limits");
+    }
+    const bool lambda = StringRef(whole).contains("$_") || StringRef(whole).contains("'lambda");
+    return name == "operator=" || (lambda && name.starts_with("operator()")) || isConstexpr(*function.getSubprogram());
+  }
+
+  // The IR does not say, so this looks at the line of its name and at the one before.
+  static bool isConstexpr(const DISubprogram& function) {
+    std::ifstream file(function.getFilename().str());
+    std::string before, line;
+    for (unsigned number = 1; number <= function.getLine() && file; ++number)
+      std::getline(file, (before.swap(line), line));
+    const StringRef head = StringRef(before).rtrim();
+    return StringRef(line).contains("constexpr") ||
+           (head.contains("constexpr") && !head.ends_with(";") && !head.ends_with("}"));
   }
 
   static bool isOnCore(const Function& function, StringRef name) {

@@ -8,10 +8,16 @@ namespace {
 
 constexpr uint64_t kLineBytes = 64;
 constexpr size_t kMostUnsorted = 1 << 16;
-constexpr uint32_t kMostRereads = 1 << 20;  // The cores take turns, so what one polls for would never come.
+constexpr uint32_t kMostPolls = 1 << 20;
 
 std::vector<Allocation*>& touched = *new std::vector<Allocation*>;
 uint64_t now;
+
+// The cores take turns, so what one polls for would never come.
+void countPoll(uint32_t& polls) {
+  if (++polls < kMostPolls || launch.blocks * (launch.cubes + launch.vectors) == 1) return;
+  lacks("cores that wait for one another by polling global memory");
+}
 
 Uses::iterator firstAfter(Uses& uses, uint64_t start) {
   const auto found = uses.upper_bound(start);
@@ -119,10 +125,9 @@ void useGlobal(const char* name, Pipe pipe, Place place, uint64_t size, const ui
   Allocation& allocation = place.allocation;
   const bool write = written;
   const uint64_t start = place.offset;
-  core->rereads = !write && std::exchange(core->lastRead, place.bytes()) == place.bytes() ? core->rereads + 1 : 0;
-  if (core->rereads == kMostRereads && launch.blocks * (launch.cubes + launch.vectors) > 1) {
-    lacks("cores that wait for one another by polling global memory");
-  }
+  if (write) core->flushes = 0;
+  if (write || std::exchange(core->lastRead, place.bytes()) != place.bytes()) core->rereads = 0;
+  countPoll(core->rereads);
   const Use use{start + size, core->number, launch.epoch, core->issued[pipe],
                 pipe,         atomic,       ++now,        portfarm_ascend_site};
   if (allocation.touched[0].isEmpty() && allocation.touched[1].isEmpty()) touched.push_back(&allocation);
@@ -158,6 +163,7 @@ void useGlobal(const char* name, Pipe pipe, Place place, uint64_t size, const ui
 
 void flushCache(const void* address, bool everything) {
   Core& self = running();
+  countPoll(self.flushes);
   const uintptr_t wanted = reinterpret_cast<uintptr_t>(address) / kLineBytes;
   auto flush = [&](uintptr_t line) {
     Allocation* allocation = allocationAt(reinterpret_cast<void*>(line * kLineBytes));

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "portfarm/calls.h"
+#include "portfarm/kernel_types.h"
 #include "portfarm/language.h"
 
 // The compiler's plugin knows the model's functions from a kernel's own by their lack of line tables.

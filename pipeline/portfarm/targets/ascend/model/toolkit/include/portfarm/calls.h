@@ -4,15 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum KernelMetaType {
-  KERNEL_TYPE_AIV_ONLY,
-  KERNEL_TYPE_AIC_ONLY,
-  KERNEL_TYPE_MIX_AIV_1_0,
-  KERNEL_TYPE_MIX_AIC_1_0,
-  KERNEL_TYPE_MIX_AIC_1_1,
-  KERNEL_TYPE_MIX_AIC_1_2,
-};
-
 namespace AscendC {
 
 enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
@@ -133,6 +124,7 @@ void setMask(uint64_t high, uint64_t low);
 void setMaskLength(int64_t length);
 void setMaskCounts(bool counts);
 void elementWise(const char* name, Op op, const Local& to, Source a, Source b, const Shape& shape);
+uint32_t leastScratch(Op op, Type type);
 void libraryCall(const char* name, Op op, const Local& to, Source a, Source b, const Local* scratch, int64_t count);
 void cast(const Local& to, const Local& from, AscendC::RoundMode mode, const Shape& shape);
 void castScalar(void* to, Type toType, const void* from, Type fromType, AscendC::RoundMode mode);

@@ -1,11 +1,11 @@
 // The host's choice of a Matmul's tiling. What the model chooses is valid, but need not be what CANN would choose.
 #pragma once
 
-// Programs rely on these, which come with CANN's header.
+// Programs rely on this, which comes with CANN's header.
 #include <iostream>
-#include <vector>
 
 #include "tiling/platform/platform_ascendc.h"
+#include "tiling/scratch_sizes.h"
 
 namespace optiling {
 class TCubeTiling {
