@@ -18,7 +18,8 @@ FILES = {
 }
 VENDORS = re.compile(r"(?i)(?<![a-z])(hip(?!pet)|roc[mb]|amd|gfx\d|nvidia|ascend(?!ing)|cann(?!ot)|bisheng|huawei)")
 KNOW_VENDORS = ("targets", "toolchains", "emulator", "lanes")
-SPELL_THE_INTERFACE = ("cli", "load.schema", "targets.base")
+SPELL_THE_INTERFACE = ("cli", "load.schema", "load.operator_schema")
+SCRIPTS = "operators.scripts"
 
 
 @functools.cache
@@ -87,17 +88,19 @@ def test_the_general_stages_reach_a_vendor_only_through_the_lanes():
 
 
 def test_the_general_stages_name_no_vendor():
-    general = [path for module, path in FILES.items() if not within(module, KNOW_VENDORS + SPELL_THE_INTERFACE)]
+    exempt = (*KNOW_VENDORS, *SPELL_THE_INTERFACE, SCRIPTS, "operators.request")
+    general = [path for module, path in FILES.items() if not within(module, exempt)]
     lines = (line for path in (*general, *PACKAGE.glob("report/templates/*")) for line in path.read_text().split("\n"))
     assert [line for line in lines if VENDORS.search(line)] == ['DEFAULT_TARGETS = ("cuda", "hip")']
 
 
 def definitions(module):
-    """Functions, classes, constants and methods, less the methods that a base class or `getattr` may call."""
+    """Functions, classes, constants and methods, less the methods that a base, `getattr` or Triton may call."""
+    is_plain = "getattr(self" not in FILES[module].read_text() and not within(module, [SCRIPTS])
     for node in tree(module).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             yield node.name
-        if isinstance(node, ast.ClassDef) and not node.bases and "getattr(self" not in FILES[module].read_text():
+        if isinstance(node, ast.ClassDef) and not node.bases and is_plain:
             yield from (each.name for each in node.body if isinstance(each, ast.FunctionDef))
         if isinstance(node, ast.Assign | ast.AnnAssign):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]

@@ -7,6 +7,7 @@ from typing import Protocol
 from portfarm import emulator
 from portfarm.devices.base import Driver, Instruments, Sanitizer
 from portfarm.executors.base import Environment, Mount
+from portfarm.model.machine import KernelResources
 from portfarm.targets.ascend import build as ascend_build
 from portfarm.targets.ascend import cards as ascend_cards
 from portfarm.targets.ascend import instruments as ascend_instruments
@@ -22,7 +23,7 @@ from portfarm.targets.cuda.sanitizer import SANITIZER
 from portfarm.targets.cuda.target import CudaTarget
 from portfarm.targets.hip import cards as hip_cards
 from portfarm.targets.hip import instruments as hip_instruments
-from portfarm.targets.hip.build import HipccBuilder, HipOnNvccBuilder
+from portfarm.targets.hip.build import HipccBuilder, HipOnNvccBuilder, kernel_in_notes
 from portfarm.targets.hip.standalone import stand_alone
 from portfarm.targets.hip.target import SIGNS, HipTarget
 
@@ -78,6 +79,12 @@ STAND_ALONE = {"hip": stand_alone, "ascend": AscendTarget.stand_alone}
 
 OWN_PORTS = {"hip": SIGNS}
 """By target, how to tell that a project has been ported to it already."""
+
+TRITON_REPORTS: dict[str, Callable[[str, str], Sequence[KernelResources]]] = {
+    "cuda": lambda _, report: NvccBuilder().kernels(report),
+    "hip": kernel_in_notes,
+}
+"""By target, what reads a named kernel's resources from Triton's report. The others take no kernel in Python."""
 
 REHEARSED = {"ascend": ("ascend-emu", AscendTarget.add_tests)}
 """By target, the lane on which a port's launches are recorded, and what makes tests of them for the port to carry."""

@@ -105,10 +105,12 @@ def test_a_request_that_is_no_compilers_call_is_declined(project):
     asks = "import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1])"
     asks += "; s.sendall(sys.argv[2].encode() + b'\\n')"
     outside = {"argv": ["id"], "cwd": "/", "env": {}, "sources": ["outside"], "links": False}
-    requests = ["nonsense", "{}", json.dumps(outside)]
+    unseen = outside | {"argv": ["true", "-I/portfarm/python/x"], "cwd": "/portfarm/tree", "sources": ["unseen"]}
+    unseen["env"] = {"PATH": "/usr/bin"}
+    requests = ["nonsense", "{}", json.dumps(outside), json.dumps(unseen)]
     lines = [f"python3 ask.py $PORTFARM_COMPILES '{each}'" for each in requests]
     files = {**SOURCES, "Makefile": MAKEFILE, "ask.py": f"{asks}; assert not s.recv(1)"}
-    assert project.build(files, "cuda-emu", build="\n".join([*lines, "make"])) == {*ALL, "outside"}
+    assert project.build(files, "cuda-emu", build="\n".join([*lines, "make"])) == {*ALL, "outside", "unseen"}
     assert project.says() == "1 2"
 
 

@@ -4,9 +4,14 @@ from itertools import count
 
 import yaml
 
+from portfarm.build.bundle import read_bundle
+from portfarm.build.farm import BuildOptions, build_bundles
 from portfarm.build.reuse import conversion_key
+from portfarm.incremental.store import FOLDER, Store
+from portfarm.jobs import plan_jobs
 from portfarm.load.projects import load_projects
 from portfarm.load.snapshot import take_snapshot
+from portfarm.operators import request
 from support.command_line import portfarm
 from support.sources import write_tree
 
@@ -65,3 +70,19 @@ def test_all_that_a_translation_goes_by_is_in_the_key_that_its_builds_inherit(tm
     keys += [key(operator=entry) for entry in entries]
     assert len(set(keys)) == len(keys)
     assert key() == keys[0]
+
+
+def test_an_operator_that_is_skipped_does_not_keep_its_build_out_of_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(request, "absence", lambda _: "Triton is not installed")
+    operator = OPERATOR | {"source": "scale.py", "language": "triton", "launch": {"grid": "1"}}
+    manifest = yaml.safe_dump({"operators": [operator]}, sort_keys=False)
+    folder = write_tree(tmp_path / "p", {"scale.py": "", "right.py": REFERENCE, "portfarm.yaml": manifest})
+    jobs, options = (
+        plan_jobs(load_projects([folder]), ["cuda-emu"]),
+        BuildOptions(store=Store(tmp_path / FOLDER, 1 << 30)),
+    )
+    bundles = [read_bundle(*build_bundles(jobs, tmp_path / name, options)) for name in ("first", "second")]
+    assert [(each.port.cached, each.unbuilt["operator scale"].status) for each in bundles] == [
+        (False, "skipped"),
+        (True, "skipped"),
+    ]

@@ -176,7 +176,7 @@ def _compiled(job: Job, sources: _Sources, bundle: Bundle, folder: Path, options
     if not options.store:
         return work()
     key = build_key(job, sources.keys[job.lane.target].get(), converted.tree, bundle, options.executor)
-    built, cached = remembered(options.store, key, Bundle, folder, work, keeps=_is_whole)
+    built, cached = remembered(options.store, key, Bundle, folder, work, keeps=_lasts)
     if cached:
         log.info(f"{job.title} is unchanged, and comes from the cache")
     return moved(replace(built, port=replace(built.port, cached=cached)), bundle)
@@ -191,6 +191,12 @@ def _without_skips(bundle: Bundle) -> Bundle:
 
 def _is_whole(bundle: Bundle) -> bool:
     return not (bundle.failure or bundle.unbuilt)
+
+
+def _lasts(bundle: Bundle) -> bool:
+    """A failure may be the machine's doing. What was never tried would not be next time either."""
+    untried = (Status.SKIPPED, Status.BLOCKED)
+    return not bundle.failure and all(each.status in untried for each in bundle.unbuilt.values())
 
 
 def _way(project: Project, lane: Lane) -> tuple[str | None, str | None]:

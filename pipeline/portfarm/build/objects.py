@@ -35,6 +35,7 @@ _REQUEST_BYTES = 4 << 20
 _PATIENCE_SECONDS = 600
 _LIBRARY = re.compile(r"\.(a|so(\.\d+)*)$")
 _PRODUCT = re.compile(rf"\.(o|obj|d)$|{_LIBRARY.pattern}")
+_MOUNT = re.compile(r"(?:^-\w*|(?<![\w./]))(/portfarm/[\w./-]+)")
 _CMAKES = "CMakeFiles/"
 _CMAKES_INPUT = re.compile(rf"{_CMAKES}(?!\d|CMakeScratch|CMakeTmp).*\.(rsp|[gp]ch|h\w*|c|cc|cpp|cxx|cuh?|inl|inc)$")
 
@@ -148,6 +149,11 @@ class _Compiler:
         search = call.env.get("PATH", "").split(":")
         if not f"{call.cwd}/".startswith(f"{self._inside}/") or not all(map(self._is_the_toolchains, search)):
             raise ValueError("it runs outside the tree, or may run programs from the tree")
+        known = (self._inside, *(each.inside for each in self._mounts))
+        if any(
+            not path.startswith(known) for text in (*call.argv, *call.env.values()) for path in _MOUNT.findall(text)
+        ):
+            raise ValueError("it names a folder that only the build is shown")
         named = {os.path.basename(part) for word in call.argv for part in re.split("[,=@]", word)}
 
         def shown(name: str, entry: Entry) -> bool:

@@ -10,7 +10,7 @@ from portfarm import records
 from portfarm.build.shell import Shell
 from portfarm.errors import BlockedError, FarmError, UnavailableError
 from portfarm.files import make_way, own_file, read_excerpt, write_source
-from portfarm.lanes import LANES
+from portfarm.lanes import LANES, TRITON_REPORTS
 from portfarm.model.machine import KernelResources
 from portfarm.model.operator import Operator
 from portfarm.operators import driver, programs, python, request
@@ -34,10 +34,10 @@ class PythonKernels:
     def build(self, operator: Operator, flags: Sequence[str]) -> str | None:
         """The name of its program, or None if it needs none here. `flags` are for nvcc."""
         language = operator.implementation.language
-        if self._lane.target == "ascend":
+        if (target := self._lane.target) not in TRITON_REPORTS:
             raise BlockedError(
-                f"a {request.TITLES[language]} kernel is not translated to Ascend C; "
-                "name a CUDA kernel under the operator's `ports: {ascend: ...}`"
+                f"a {request.TITLES[language]} kernel is not translated for {target}; "
+                f"name a CUDA kernel under the operator's `ports: {{{target}: ...}}`"
             )
         if why := request.absence(language):
             raise UnavailableError(why)
@@ -46,15 +46,14 @@ class PythonKernels:
     def _triton(self, operator: Operator) -> str | None:
         launches = records.adapter(list[TritonLaunch]).validate_json(self._ask("compile_triton", operator))
         for launch in (each for each in launches if each.report):
-            is_amd = self._shell.site.arch.startswith("gfx")
-            for found in [programs.amd_resources(launch)] if is_amd else self._lane.builder.kernels(launch.report):
+            for found in TRITON_REPORTS[self._lane.arch_of](launch.name, launch.report):
                 both = (replace(found, shared_bytes=launch.shared), self.kernels.get(found.name, found))
                 self.kernels[found.name] = max(both, key=lambda each: (each.spill_bytes or 0, each.registers or 0))
         if self._lane.emulated:
             return None
         shutil.copyfile(_FILES / "triton.h", self._free("triton.h"))
         source = programs.triton_program(operator.key, launches, f"{_KERNELS}/{operator.key}")
-        # HIP's headers for NVIDIA load kernels through the driver's library.
+        # On another target's cards, a port's headers load kernels through the driver's library.
         links = ["-lcuda"] if self._lane.target != self._lane.arch_of else []
         return self._program(operator, source, links, self._shell)
 

@@ -5,17 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from portfarm.model.machine import KernelResources
 from portfarm.operators.driver import MAIN_CLOSES, MAIN_OPENS
 
 _C_LINKAGE = re.compile(r'^extern "C" (?:TL_EXPORT )?', re.MULTILINE)
 _INCLUDES = re.compile(r"^#(?:include|if|ifdef|ifndef|elif|else|endif)\b.*", re.MULTILINE)
 _ANY_POINTER = "struct AnyPointer { void* address; template <class T> operator T*() const { return (T*)address; } };"
-_AMD_NOTES = {
-    "registers": "vgpr_count",
-    "scalar_registers": "sgpr_count",
-    "scratch_bytes": "private_segment_fixed_size",
-}
 
 
 @dataclass(frozen=True)
@@ -55,12 +49,6 @@ def triton_program(key: str, launches: Sequence[TritonLaunch], folder: str) -> s
         body.append(f"  {{{facts}, {{{parameters}}}}},")
     body += ["};", "portfarm_operators::launch_compiled(kernels[trial.number], trial);"]
     return _program(key, ['#include "triton.h"'], body)
-
-
-def amd_resources(launch: TritonLaunch) -> KernelResources:
-    notes = {name: int(value) for name, value in re.findall(r"\.(\w+): +(\d+)$", launch.report, re.MULTILINE)}
-    facts = {name: notes.get(note) for name, note in _AMD_NOTES.items()}
-    return KernelResources(launch.name, spill_bytes=4 * notes.get("vgpr_spill_count", 0), **facts)
 
 
 def tilelang_program(key: str, lowered: Lowered) -> str:

@@ -21,6 +21,7 @@ _RUNTIME = "-lamdhip64 AS_NEEDED(-lomp)"
 """clang's OpenMP runtime comes along, as a host compiler may link what hipcc compiled."""
 _WAVES_PER_SIMD = 8
 _REGISTER_BYTES = 4
+_NOTES = {"registers": "vgpr_count", "scalar_registers": "sgpr_count", "scratch_bytes": "private_segment_fixed_size"}
 
 
 def write_toolkit(folder: Path, settings: Settings, libraries: Collection[str] | None = None) -> None:
@@ -91,6 +92,13 @@ class HipccBuilder:
                     occupancy=min(1, facts["Occupancy"] / _WAVES_PER_SIMD) if "Occupancy" in facts else None,
                 )
         return tuple(found[name] for name in sorted(found))
+
+
+def kernel_in_notes(kernel: str, text: str) -> tuple[KernelResources, ...]:
+    """Read the notes at the end of one kernel's assembly."""
+    notes = {name: int(value) for name, value in re.findall(r"\.(\w+): +(\d+)$", text, re.MULTILINE)}
+    facts = {name: notes.get(note) for name, note in _NOTES.items()}
+    return (KernelResources(kernel, spill_bytes=notes.get("vgpr_spill_count", 0) * _REGISTER_BYTES, **facts),)
 
 
 class HipOnNvccBuilder(NvccBuilder):
