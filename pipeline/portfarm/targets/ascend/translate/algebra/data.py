@@ -73,6 +73,11 @@ def is_null(pointer: Field) -> Term:
     return make("null", "bool", data=pointer)
 
 
+def same(a: Field, b: Field) -> Term:
+    """Whether two pointers are equal, and not null."""
+    return make("same", "bool", data=tuple(sorted((a, b), key=lambda field: (field.index, field.offset))))
+
+
 def load(tensor: Tensor, offset: Term) -> Term:
     """The element as it was before the launch."""
     return make("load", tensor.element.kind, (offset,), tensor)

@@ -50,6 +50,9 @@ class Host(Scalars):
             return "cores" if term.data[0] == "cores" else f"int64_t{{{term.data[0]}[{term.data[1]}]}}"
         if term.op == "null":
             return f"{self.pointer(term.data)} == nullptr"
+        if term.op == "same":
+            a, b = map(self.pointer, term.data)
+            return f"{a} != nullptr && {a} == {b}"
         if term.op == "round":
             return widened(term.data, narrowed(term.data, self.text(term.args[0])))
         if term.op == "call":

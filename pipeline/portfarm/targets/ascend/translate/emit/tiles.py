@@ -3,13 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from portfarm.targets.ascend.translate.algebra.data import FLOAT, INT, Element, whole
+from portfarm.targets.ascend.translate.algebra.data import DOUBLE, FLOAT, INT, Element, whole
 from portfarm.targets.ascend.translate.algebra.folds import identity
 from portfarm.targets.ascend.translate.algebra.integers import wrap
 from portfarm.targets.ascend.translate.algebra.logic import negate
 from portfarm.targets.ascend.translate.algebra.term import ONE, ZERO, Term, expand, make, polynomial, walk
 from portfarm.targets.ascend.translate.emit.buffers import Buffers, viewed
-from portfarm.targets.ascend.translate.emit.lowering import check_signed, lowered
+from portfarm.targets.ascend.translate.emit.lowering import (
+    check_signed,
+    lowered,
+    lowered_test,
+    numbers_only,
+    small_angle,
+)
 from portfarm.targets.ascend.translate.emit.scalars import Scalars, sides
 from portfarm.targets.ascend.translate.plan.cases import reads
 from portfarm.targets.ascend.translate.plan.loops import loops
@@ -85,6 +91,8 @@ class Tile:
     def _binary(self, term: Term, into: str | None) -> str:
         name, c_type = _BINARY[term.op], _TYPES[term.kind]
         a, b = sorted(term.args, key=lambda arg: not self.varies(arg))
+        if term.op in ("max", "min"):
+            a, b = numbers_only(a, b), b if b.op == "constant" else numbers_only(b, a)
         if not self.varies(b):
             return self._emit(f"{name}s", c_type, self.value(a), self._scalar(b), into=into)
         if term.op == "add" and b.op == "neg":
@@ -128,13 +136,18 @@ class Tile:
         a, b = term.args
         if self.varies(b):
             raise Refused("it shifts each element by its own distance, which the vector unit cannot")
-        name = "ShiftLeft" if term.op == "shl" else "ShiftRight"
-        return self._emit(name, "int32_t", self.value(a), self._scalar(b), into=into)
+        if term.op == "shr":
+            return self._emit("ShiftRight", "int32_t", self.value(a), self._scalar(b), into=into)
+        to, by = into or self._buffers.temporary("int32_t"), f"static_cast<uint32_t>({self._scalars.text(b)})"
+        # As a signed value, it would keep its sign bit.
+        self._emit("ShiftLeft", "", viewed(self.value(a), "uint32_t"), by, into=viewed(to, "uint32_t"))
+        return to
 
     _shr = _shl
 
     def _call(self, term: Term, into: str | None) -> str:
-        operands = list(map(self.value, term.args))
+        angles = term.data in ("sin", "cos", "tan")
+        operands = [self.value(small_angle(arg) if angles else arg) for arg in term.args]
         if term.data in _ROUNDINGS:
             return self._cast(operands[0], "float", term.data, into)
         if term.data in _INSTRUCTIONS:
@@ -174,10 +187,9 @@ class Tile:
         return self.value(make("wrap", "int", (stand_in,), element), into)
 
     def _mask(self, test: Term) -> str:
-        a, b = test.args if test.op in _MODES else sides(test.args[0])
         check_signed(test, self.var)
-        if test.op == "ge":  # Integers have only the test for equality.
-            a, b = make("max", "int", (a, b)), a
+        test = lowered_test(test, self.var) if test.op == "ge" else test
+        a, b = test.args if test.op in _MODES else sides(test.args[0])
         mode, exchanged = _MODES.get(test.op, _MODES["feq"])
         if not self.varies(a):
             a, b, mode = b, a, exchanged
@@ -217,18 +229,23 @@ class Tile:
         when, nest = loops(over, guard)
         with self._scalars.where(when), self._scalars.within(nest):
             self.copy_in([body])
-            self._emit(_BINARY[term.data], "", total, self.value(body), into=total)
+            self._emit(_BINARY[term.data], "", total, self._summand(term.data, body), into=total)
         return total
+
+    def _summand(self, op: str, body: Term) -> str:
+        return self.value(body if op == "add" else numbers_only(body, identity(op, body.kind)))
 
     def reduced(self, op: str, body: Term) -> str:
         """A scalar: `op` over the tile."""
-        values, work = self.value(body), self._buffers.temporary(_TYPES[body.kind])
+        values, work = self._summand(op, body), self._buffers.temporary(_TYPES[body.kind])
         if body.kind == "int":
             return f"FoldIntegers<{('min', 'add', 'max').index(op) - 1}>({values}, {work}, {self.count})"
         return self._emit(f"Reduce{'Sum' if op == 'add' else op.title()}", "float", values, work) + ".GetValue(0)"
 
     def store(self, term: Term, element: Element, tile: str) -> None:
         """Leaves `term` in `tile`, as `element`."""
+        if element == DOUBLE:
+            raise Refused("it stores double, which the 910B cannot compute on")
         if term.op == "load" and term.data.element.size == element.size and self.varies(term):
             raw = self._raw(term)
             if element.size == 8:

@@ -6,7 +6,7 @@ from portfarm.targets.ascend.translate.algebra import floats, integers
 from portfarm.targets.ascend.translate.algebra.data import Tensor, is_null, load, whole
 from portfarm.targets.ascend.translate.algebra.logic import both, either, eq, ge, less, negate, select
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
-from portfarm.targets.ascend.translate.algebra.term import FALSE, ONE, TRUE, ZERO, Term, expand, find, integer
+from portfarm.targets.ascend.translate.algebra.term import FALSE, ONE, TRUE, ZERO, Term, expand, find, integer, walk
 from portfarm.targets.ascend.translate.front.ir import Instruction, Type
 from portfarm.targets.ascend.translate.lift.access import from_bits
 from portfarm.targets.ascend.translate.lift.maths import float_comparison
@@ -41,8 +41,25 @@ def widened(term: Term, kind: Type, *, unsigned: bool) -> Term:
     return term
 
 
+def _is_data(term: Term) -> bool:
+    """It comes of values in memory, with no index added."""
+    return "load" in term.ops and all(each.op != "variable" for each in walk(term, into=lambda part: part.op != "load"))
+
+
+def _exact(term: Term, kind: Type, *, unsigned: bool) -> Term:
+    """As `widened`, and data of 32 bits may also be read with the other sign than it was declared with."""
+    term = widened(term, kind, unsigned=unsigned)
+    if kind != "i32" or not _is_data(term):
+        return term
+    loads = (each for each in walk(term, into=lambda part: part.op != "load") if each.op == "load")
+    mixed = unsigned or any(each.data.element == whole(32, unsigned=True) for each in loads)
+    return integers.wrap(term, whole(32, unsigned=unsigned)) if mixed else term
+
+
 def _unsigned_less(a: Term, b: Term) -> Term:
     """A negative number is a large one."""
+    if _is_data(b) and not nonnegative(b) and (a.invariant or _is_data(a)):
+        return select(ge(b), both(ge(a), less(a, b)), either(ge(a), less(a, b)))
     if a.invariant or nonnegative(a):
         return less(a, b)
     return both(ge(a), less(a, b))
@@ -65,7 +82,7 @@ def _pointer_comparison(predicate: str, a: Value, b: Value) -> Term:
 
 def _comparison(predicate: str, left: Term, right: Term, kind: Type) -> Term:
     unsigned = predicate[0] == "u" or (predicate in ("eq", "ne") and left.op == "load" and left.data.element.unsigned)
-    a, b = (widened(side, kind, unsigned=unsigned) for side in (left, right))
+    a, b = ((widened if unsigned else _exact)(side, kind, unsigned=unsigned) for side in (left, right))
     if predicate in ("eq", "ne"):
         return eq(a - b) if predicate == "eq" else negate(eq(a - b))
     smaller = _unsigned_less if unsigned else less
@@ -85,7 +102,8 @@ def _integer_operation(op: str, a: Term, b: Term, kind: Type) -> Term:
     if op in ("add", "sub", "mul"):
         return a + b if op == "add" else a - b if op == "sub" else a * b
     if op in ("udiv", "urem", "sdiv", "srem", "lshr", "ashr"):
-        a, b = (widened(side, kind, unsigned=op[0] in "ul") for side in (a, b))
+        unsigned = op[0] in "ul"
+        a, b = ((widened if unsigned else _exact)(side, kind, unsigned=unsigned) for side in (a, b))
     if op in ("udiv", "urem", "lshr") and "load" in a.ops and not nonnegative(a):
         raise Refused("it divides or shifts a signed value as unsigned")
     if op in _BIT_OPS:
@@ -150,7 +168,7 @@ def _conversion(step: Instruction, value: Term) -> Term:
     if step.op == "trunc":
         return negate(eq(value)) if step.type == "i1" else value
     if step.op in ("sitofp", "uitofp"):
-        whole_number = widened(value, step.types[0], unsigned=step.op == "uitofp")
+        whole_number = _exact(value, step.types[0], unsigned=step.op == "uitofp")
         return floats.rounded(floats.to_float(whole_number), element_of(step.type))
     if step.op in ("fptosi", "fptoui"):
         return floats.to_int(value)

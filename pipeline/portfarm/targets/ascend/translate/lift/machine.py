@@ -69,6 +69,8 @@ class Machine:
             return _filled(operand.type, operand)
         if operand.op == "global":
             name, space, external = operand.detail
+            if name.startswith(".str"):
+                raise Refused("it calls printf, or uses a string")
             if space != _SHARED_SPACE:
                 raise Refused("it uses a __constant__ or __device__ variable, or a table of constants")
             plain = "shared memory" if external else re.sub(r"^_Z.*E\d+", "", name)

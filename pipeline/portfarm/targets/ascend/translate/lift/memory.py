@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass, field, replace
 
+from portfarm.targets.ascend.translate.algebra.aliases import require_apart
 from portfarm.targets.ascend.translate.algebra.data import Element, Tensor, load
-from portfarm.targets.ascend.translate.algebra.folds import as_extreme, combine, identity, reduction
-from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, select, without
-from portfarm.targets.ascend.translate.algebra.polynomials import quotient
+from portfarm.targets.ascend.translate.algebra.folds import as_extreme, combine, identity
+from portfarm.targets.ascend.translate.algebra.integers import div, mod
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, eq, select, without
+from portfarm.targets.ascend.translate.algebra.polynomials import strides
+from portfarm.targets.ascend.translate.algebra.proof import require
 from portfarm.targets.ascend.translate.algebra.rewrite import given
-from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, Kind, Term, integer, make, undefined
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Kind, Term, make, polynomial, undefined
 from portfarm.targets.ascend.translate.lift import cells
 from portfarm.targets.ascend.translate.lift.collectives import Collectives
 from portfarm.targets.ascend.translate.lift.threads import Threads
 from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
-from portfarm.targets.ascend.translate.lift.writes import Match, Write, match, own_match
+from portfarm.targets.ascend.translate.lift.writes import Match, Write, gathered, match, misses, own_match
 from portfarm.targets.ascend.translate.result import Place, Refused
 
 
@@ -32,8 +35,12 @@ def carried(kind: Kind, counter: Term, what: object, *where: Term) -> Term:
 
 
 def in_elements(offset: Term, element: Element) -> Term:
-    if (index := quotient(offset, integer(element.size))) is None:
-        raise Refused("it reaches global memory at an address that may not be aligned to its type")
+    index = ZERO
+    for atoms, step in strides(offset).items():
+        if (aligned := eq(mod(step, element.size))) is FALSE:
+            raise Refused("it reaches global memory at an address that may not be aligned to its type")
+        require(aligned, f"a pitch or an offset is no multiple of {element.size} bytes")
+        index += div(step, element.size) * polynomial({atoms: 1})
     return index
 
 
@@ -54,6 +61,8 @@ class Memory:
 
     def read(self, at: Pointer, element: Element, known: Term) -> Term:
         log = self.logs.get(at.buffer, ())
+        if at.buffer.space == "global":
+            self._keep_apart(at, element, known)
         if at.buffer in self.tables and self.threads.knows(at.offset):
             found = cells.sources(self.tables[at.buffer], self.threads, at.offset, known)
             if found:
@@ -62,8 +71,16 @@ class Memory:
                 return self.collectives.tidy(pick, known)
         return self.search(log, at, element, known)
 
+    def _keep_apart(self, at: Pointer, element: Element, known: Term) -> None:
+        """From each array whose stores this read would see, if the two were one."""
+        for buffer, log in self.logs.items():
+            if buffer.space == "global" and buffer != at.buffer:
+                writes = (entry for entry in log if isinstance(entry, Write))
+                if not all(misses(write, at.offset, element) for write in writes):
+                    require_apart(buffer.field, at.buffer.field)
+
     def search(self, log: Log, at: Pointer, element: Element, known: Term) -> Term:
-        choices: list[tuple[Term, Term]] = []
+        choices: list[tuple[Term, Term, str | None]] = []
         for entry in reversed(log):
             if isinstance(entry, Iteration):
                 value = carried(element.kind, entry.counter, (at.buffer, element), at.offset)
@@ -72,20 +89,21 @@ class Memory:
                 continue
             condition = given(both(found.reached, found.guard), known)
             value = found.value if entry.element else identity("add", element.kind)
-            if condition is TRUE:
+            if condition is TRUE and not entry.fold:
                 break
-            choices.append((condition, value))
+            choices.append((condition, value, entry.fold))
         else:
             value = undefined(element.kind)
             if at.buffer.space == "global":
                 value = load(Tensor(at.buffer.field, element), in_elements(at.offset, element))
-        for condition, newer in reversed(choices):
-            value = select(condition, newer, value)
+        for condition, newer, op in reversed(choices):
+            value = select(condition, combine(op, value, newer) if op else newer, value)
         return value
 
     def _seen(self, write: Write, at: Pointer, element: Element, known: Term) -> Match | None:
-        if write.fold:
+        if write.fold and at.buffer.space == "global":
             raise Refused(f"it reads {at.buffer} after an atomic operation on it")
+        write = gathered(write) if write.fold else write
         own = own_match(write, at.offset, self.threads.vars, known) if at.buffer.space == "global" else None
         if (found := own or match(write, at.offset, known)) is None:
             raise Refused(f"which thread's store to {at.buffer} this read sees cannot be worked out")
@@ -122,7 +140,7 @@ class Memory:
         self.logs[buffer] = (*log, write)
 
     def _tabulate(self, buffer: Buffer, write: Write) -> None:
-        if not (write.element and write.vars == self.threads.vars and self.threads.knows(write.offset)):
+        if write.fold or not (write.element and write.vars == self.threads.vars and self.threads.knows(write.offset)):
             self.tables.pop(buffer, None)
             return
         rest = [part for part in conjuncts(write.guard) if not self.threads.knows(part)]
@@ -137,14 +155,7 @@ class Memory:
 
     def fold(self, at: Pointer, element: Element, op: str, value: Term, guard: Term, place: Place | None) -> None:
         """An atomic operation."""
-        value = self.collectives.resolve(value, guard)
-        if at.buffer.space == "global":
-            self.append(at.buffer, Write(self.threads.vars, guard, at.offset, value, element, place, op))
-            return
-        if "load" in at.offset.ops:
+        if at.buffer.space != "global" and "load" in at.offset.ops:
             raise Refused("its atomic operations go to addresses that depend on data")
-        together = [var for var in self.threads.vars if var not in at.offset.free]
-        inside = [part for part in conjuncts(guard) if part.free & set(together)]
-        outside = without(guard, inside)
-        total = combine(op, self.read(at, element, outside), reduction(op, value, both(*inside), together))
-        self.write(at, element, total, outside, place)
+        value = self.collectives.resolve(value, guard)
+        self.append(at.buffer, Write(self.threads.vars, guard, at.offset, value, element, place, op))

@@ -98,7 +98,8 @@ class Closing:
         guard, offset, value = map(self.untouched, (write.guard, write.offset, write.value))
         write = replace(write, guard=guard, offset=offset, value=value)
         before = write.element and carried(value.kind, counter, (buffer, write.element), offset)
-        if counter not in offset.free and buffer.space != "global" and not (before and contains(value, before)):
+        scratch = counter not in offset.free and buffer.space != "global" and not write.fold
+        if scratch and not (before and contains(value, before)):
             # Scratch that each iteration fills anew. What the last one left is never needed.
             return replace(write, guard=TRUE, value=carried(value.kind, counter, None))
         if not implies(guard, self._going):

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from portfarm.targets.ascend.translate.algebra.bounds import bound
 from portfarm.targets.ascend.translate.algebra.data import Element
+from portfarm.targets.ascend.translate.algebra.folds import reduction
 from portfarm.targets.ascend.translate.algebra.integers import div
-from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, eq, ge, less
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, eq, ge, less, without
 from portfarm.targets.ascend.translate.algebra.polynomials import size
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
 from portfarm.targets.ascend.translate.algebra.rewrite import given, substitute
@@ -82,6 +83,17 @@ def _where(write: Write, values: dict[Term, Term], condition: Term) -> Term:
     return both(substitute(write.guard, values), condition)
 
 
+def gathered(write: Write) -> Write:
+    """Atomic operations, as one for each address."""
+    assert write.fold
+    write = _in_digits(pinned(write))
+    together = [var for var in write.vars if var not in write.offset.free]
+    inside = [part for part in conjuncts(write.guard) if part.free & set(together)]
+    total = reduction(write.fold, write.value, both(*inside), together)
+    apart = tuple(var for var in write.vars if var not in together)
+    return replace(write, vars=apart, guard=without(write.guard, inside), value=total)
+
+
 def _in_digits(write: Write) -> Write:
     """Cuts each variable that the offset divides by a constant."""
     for term in find("div", write.offset):
@@ -124,3 +136,9 @@ def own_match(write: Write, offset: Term, thread: tuple[Term, ...], known: Term)
         return None
     ranges = (part for part in conjuncts(found.guard) if "load" not in part.ops)
     return found if given(both(found.reached, *ranges), known) is TRUE else None
+
+
+def misses(write: Write, offset: Term, element: Element) -> bool:
+    """Whether the reading thread's own store is to a neighbour, as in an unrolled loop."""
+    gap = offset - write.offset
+    return write.element == element and gap.invariant and gap is not ZERO

@@ -1,20 +1,35 @@
 """Sees to it that the order of the stores cannot matter, since the cores keep none."""
 
 from collections.abc import Sequence
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
+from portfarm.targets.ascend.translate.algebra.aliases import require_apart
+from portfarm.targets.ascend.translate.algebra.data import Tensor
 from portfarm.targets.ascend.translate.algebra.integers import below, extreme
 from portfarm.targets.ascend.translate.algebra.logic import both, either, ge, less
 from portfarm.targets.ascend.translate.algebra.polynomials import quotient, size
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative, require
 from portfarm.targets.ascend.translate.algebra.rewrite import replace, substitute
-from portfarm.targets.ascend.translate.algebra.term import FALSE, ONE, TRUE, ZERO, Term, affine, find, variable, walk
+from portfarm.targets.ascend.translate.algebra.term import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    affine,
+    find,
+    make,
+    variable,
+    walk,
+)
 from portfarm.targets.ascend.translate.result import Refused
 from portfarm.targets.ascend.translate.space.blocks import Block, Store
 from portfarm.targets.ascend.translate.space.reshape import largest
 
 Axis = tuple[Term, Term]
 """A stride and an extent."""
+Together = Sequence[tuple[Block, Term]]
+"""Blocks, each with its vector variable."""
 _MOST_ORDERS = 3
 
 
@@ -81,6 +96,8 @@ def check_stores(blocks: Sequence[Block]) -> None:
     for a, b in combinations(stores, 2):
         if a[1].tensor.pointer == b[1].tensor.pointer:
             _demand(_apart(a, b) if a[1].tensor == b[1].tensor else FALSE, b[1])
+        else:
+            require_apart(a[1].tensor.pointer, b[1].tensor.pointer)
 
 
 def _in_row(load: Term, store: Store, var: Term) -> bool:
@@ -92,23 +109,26 @@ def _in_row(load: Term, store: Store, var: Term) -> bool:
     return index is ZERO or (index is not None and below(index, var.extent))
 
 
-def check_loads(together: Sequence[tuple[Block, Term]], everything: Sequence[Block], *, rows: bool) -> None:
-    """A load from what the kernel changes comes before the store, on the core that makes it.
+def _comes_first(load: Term, block: Block, together: Together, *, rows: bool) -> bool:
+    """Whether the core that stores the element has read it before."""
+    stores = [(each, store, var) for each, var in together for store in each.stores if not store.fold]
+    own = any(each is block and (store.tensor, store.offset) == (load.data, *load.args) for each, store, _ in stores)
+    return own or (rows and any(_in_row(load, store, var) for _, store, var in stores))
 
-    `together` are the blocks of one nest, each with its vector variable. With `rows`, a core takes whole rows.
-    """
-    changed = {store.tensor.pointer for block in everything for store in block.stores}
+
+def check_loads(together: Together, everything: Sequence[Block], *, rows: bool) -> None:
+    """`together` are the blocks of one nest. With `rows`, a core takes whole rows."""
+    changed = dict.fromkeys(store.tensor.pointer for block in everything for store in block.stores)
     for block, _ in together:
-        for load in find("load", block.guard, *block.space.terms):
-            if load.data.pointer not in changed:
+        for load, pointer in product(find("load", block.guard, *block.space.terms), changed):
+            as_stored = make("load", load.kind, load.args, Tensor(pointer, load.data.element))
+            ahead = rows and (pointer == load.data.pointer or not load.free <= set(block.vars))
+            if _comes_first(as_stored, block, together, rows=ahead):
                 continue
-            stores = [(store, var, each) for each, var in together for store in each.stores if not store.fold]
-            own = any(
-                each is block and (store.tensor, store.offset) == (load.data, *load.args) for store, _, each in stores
-            )
-            if not own and not (rows and any(_in_row(load, store, var) for store, var, _ in stores)):
+            if pointer == load.data.pointer:
                 reason = f"it reads elements of {load.data} that another thread or iteration may have stored"
                 raise Refused(reason, block.stores[0].place)
+            require_apart(pointer, load.data.pointer)
 
 
 def whole(block: Block) -> Block:

@@ -1,10 +1,12 @@
 """Finds a matrix product for the cube unit: a sum of products of two loads, each along one of the result's axes."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
 from portfarm.targets.ascend.translate.algebra import rewrite
+from portfarm.targets.ascend.translate.algebra.aliases import require_apart
 from portfarm.targets.ascend.translate.algebra.data import BFLOAT, FLOAT, HALF, Field, Tensor, load
 from portfarm.targets.ascend.translate.algebra.folds import reduction
 from portfarm.targets.ascend.translate.algebra.integers import div, mod
@@ -150,6 +152,8 @@ def _product(block: Block) -> Product | None:
                 sizes = [var.data[1] for var in (m, n, k)]
                 _check(a, sizes[0], sizes[2])
                 _check(b, sizes[2], sizes[1])
+                for store, factor in itertools.product(block.stores, (a, b)):
+                    require_apart(store.tensor.pointer, factor.tensor.pointer)
                 c, rest = _result(filled, total, m, n, batch)
                 return Product(a, b, c, sizes[0], sizes[1], sizes[2], batch, rest)
     return None
