@@ -33,7 +33,7 @@ int main() {
     std::vector<Bytes> data(count);
     std::vector<void*> device(count), host(count), forDevice(count), forHost(count);
     for (uint32_t at = 0; at < count; ++at) {
-      const bool pointer = word(jobs);
+      const uint32_t pointer = word(jobs);  // From 2 up, an earlier one.
       const size_t size = word(jobs);
       data[at].resize(size);
       if (fread(data[at].data(), 1, size, jobs) != size) return 2;
@@ -42,8 +42,8 @@ int main() {
         aclrtMemcpy(device[at], size, data[at].data(), size, ACL_MEMCPY_HOST_TO_DEVICE);
         host[at] = data[at].data();
       }
-      forDevice[at] = pointer ? static_cast<void*>(&device[at]) : data[at].data();
-      forHost[at] = pointer ? static_cast<void*>(&host[at]) : data[at].data();
+      forDevice[at] = pointer ? static_cast<void*>(&device[pointer > 1 ? pointer - 2 : at]) : data[at].data();
+      forHost[at] = pointer ? static_cast<void*>(&host[pointer > 1 ? pointer - 2 : at]) : data[at].data();
     }
     const char* refusal = kKernels[kernel].launch(shape, shape + 3, stream, forDevice.data());
     if (aclrtSynchronizeStream(stream)) return 1;

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from support.translated import Library
+from support.translated import Library, Same
 
 KERNELS = r"""
 #include <cuda_fp16.h>
@@ -56,8 +56,14 @@ __global__ void padded_lookup(float* y, const float* table, const int* ids, int 
   int id = ids[blockIdx.x];
   for (int d = threadIdx.x; d < dim; d += blockDim.x) y[blockIdx.x * dim + d] = id < 0 ? 0.f : table[id * dim + d];
 }
-__global__ void pitched(float* y, int pitch, int cols) {
-  for (int c = threadIdx.x; c < cols; c += blockDim.x) y[blockIdx.x * pitch + c] += 1;
+__global__ void pitched(char* y, int pitch, int cols) {
+  for (int c = threadIdx.x; c < cols; c += blockDim.x) ((float*)(y + blockIdx.x * pitch))[c] += 1;
+}
+__global__ void edges(float* y, float* z, const float* x, int n) {
+  EACH(i, n) { y[i] = fmaxf(x[i], 0.5f); z[i] = sinf(x[i]); }
+}
+__global__ void labelled(float* y, const float* x, const int* labels, int rows, int cols) {
+  EACH(i, rows) y[i] = expf(x[i * cols + labels[i]]);
 }
 """
 SIZES = (1, 67, 9001)
@@ -153,10 +159,34 @@ def test_a_row_gather_skips_a_padding_index(library):
 
 def test_a_launch_whose_stores_overlap_is_refused(library):
     y = floats(4, 10)
-    library.expect("pitched", 4, 32, y, 10, 7, gives={0: y + (np.arange(10) < 7)})
-    launched = library.launch("pitched", 4, 32, y, 5, 7)
+    library.expect("pitched", 4, 32, y, 40, 7, gives={0: y + (np.arange(10) < 7)})
+    launched = library.launch("pitched", 4, 32, y, 20, 7)
     assert "its stores to y may overlap" in launched.refusal
     assert np.array_equal(launched.arrays[0], y)
+
+
+def test_a_pitch_that_would_misalign_the_rows_is_refused(library):
+    assert "no multiple of 4 bytes" in library.launch("pitched", 2, 32, floats(4, 10), 42, 7).refusal
+
+
+def test_a_nan_is_passed_over_and_a_large_angle_is_exact(library):
+    x = np.array([np.nan, 0, 65505, -1e5, 3.3e6, 9.9e7], "f4")
+    gives = {0: np.fmax(x, 0.5), 1: np.sin(x.astype(float))}
+    library.expect("edges", 1, 32, floats(6), floats(6), x, 6, gives=gives, within=2e-6)
+
+
+def test_one_array_may_be_passed_twice_only_where_that_changes_nothing(library):
+    x = floats(9)
+    library.expect("scale", 1, 32, x, Same(0), 9, gives={0: 2 * x})
+    library.expect("edges", 1, 32, floats(9), x, Same(1), 9, gives={0: np.fmax(x, 0.5), 1: np.sin(x)})
+    for name, arguments in (("edges", (x, floats(9), Same(0))), ("smooth", (x, Same(0)))):
+        refusal = library.launch(name, 1, 32, *arguments, 9).refusal
+        assert refusal == "y and x are the same array, and it was translated for two"
+
+
+def test_one_element_of_each_row_by_its_label(library):
+    x, labels = floats(70, 9), random.integers(0, 9, 70).astype("i4")
+    library.expect("labelled", 1, 32, floats(70), x, labels, 70, 9, gives={0: np.exp(x[np.arange(70), labels])})
 
 
 def test_a_broadcast_moves_each_byte_once_with_no_scalar_loop(library):

@@ -44,7 +44,7 @@ TESTS = {
 THREAD = "(blockIdx.x * blockDim.x + threadIdx.x)"
 WALKS = (
     f"int i = {THREAD}, r = i / cols, c = i - r * cols; if (r < rows) STORE",
-    f"for (long i = {THREAD}; i < rows * cols; i += blockDim.x * gridDim.x) {{ int r = i / cols, c = i % cols; STORE }}",
+    f"for (long i = {THREAD}; i < rows * cols; i += blockDim.x * gridDim.x) {{ int r = i/cols, c = i%cols; STORE }}",
     "for (int r = blockIdx.x; r < rows; r += gridDim.x) for (int c = threadIdx.x; c < cols; c += blockDim.x) STORE",
     f"int r = {THREAD}; if (r >= rows) return; for (int c = 0; c < cols; ++c) STORE",
 )

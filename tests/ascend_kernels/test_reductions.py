@@ -1,5 +1,7 @@
 """Rows, whole arrays and matrix products, translated and run on the model."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -55,8 +57,66 @@ __global__ void gemm(float* c, const half* a, const half* b, int m, int n, int k
   for (int i = 0; i < k; ++i) sum += (float)a[(batch * k + i) * m + row] * (float)b[col * k + i];
   c[(batch * m + row) * n + col] = alpha * sum + beta * c[(batch * m + row) * n + col];
 }
+__global__ void one_pass(float* y, const float* x, int cols, float rate) {
+  x += blockIdx.x * cols, y += blockIdx.x * cols;
+  float most = -1e30f, sum = 0;
+  for (int c = threadIdx.x; c < cols; c += 32) {
+    float old = most;
+    most = fmaxf(most, x[c]);
+    sum = sum * expf(rate * (old - most)) + expf(rate * (x[c] - most));
+  }
+  for (int by = 16; by; by /= 2) {
+    float other = __shfl_xor_sync(~0u, most, by), theirs = __shfl_xor_sync(~0u, sum, by), both = fmaxf(most, other);
+    sum = sum * expf(rate * (most - both)) + theirs * expf(rate * (other - both));
+    most = both;
+  }
+  for (int c = threadIdx.x; c < cols; c += 32) y[c] = expf(rate * (x[c] - most)) / sum;
+}
+__global__ void statistics(float* variance, int* place, const float* x, int cols) {
+  float mean = 0, squares = 0, most = -INFINITY;
+  int at = -1;
+  for (int c = 0; c < cols; ++c) {
+    float value = x[THREAD * cols + c], step = value - mean;
+    mean += step / (c + 1);
+    squares += step * (value - mean);
+    if (value > most) most = value, at = c;
+  }
+  variance[THREAD] = squares / cols;
+  place[THREAD] = at;
+}
+__global__ void least(float* y, const float* x, int n) {
+  __shared__ float total;
+  if (!threadIdx.x) total = 0;
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&total, x[blockIdx.x * n + i]);
+  __syncthreads();
+  int *bits = (int*)y, old = *bits, expected;
+  do old = atomicCAS(bits, expected = old, __float_as_int(fminf(total, __int_as_float(old))));
+  while (old != expected);
+}
+__global__ void in_registers(float* c, const float* a, const float* b, int m, int n, int k) {
+  __shared__ float left[16][4], right[4][16];
+  int t = threadIdx.x, row = blockIdx.y * 16, col = blockIdx.x * 16;
+  float sums[2][2] = {};
+  for (int at = 0; at < k; at += 4) {
+    left[t / 4][t % 4] = row + t / 4 < m && at + t % 4 < k ? a[(row + t / 4) * k + at + t % 4] : 0;
+    right[t / 16][t % 16] = at + t / 16 < k && col + t % 16 < n ? b[(at + t / 16) * n + col + t % 16] : 0;
+    __syncthreads();
+    for (int d = 0; d < 4; ++d)
+      for (int i = 0; i < 2; ++i)
+        for (int j = 0; j < 2; ++j) sums[i][j] += left[t / 8 * 2 + i][d] * right[d][t % 8 * 2 + j];
+    __syncthreads();
+  }
+  row += t / 8 * 2, col += t % 8 * 2;
+  for (int i = 0; i < 2; ++i)
+    for (int j = 0; j < 2; ++j)
+      if (row + i < m && col + j < n) c[(row + i) * n + col + j] = sums[i][j];
+}
 void launch(float* x, unsigned threads) {
   causal_softmax<<<1, 128>>>(x, x, 1);
+  one_pass<<<1, 32>>>(x, x, 1, 1);
+  least<<<1, 64>>>(x, x, 1);
+  in_registers<<<1, 64>>>(x, x, x, 1, 1, 1);
   largest<<<1, threads>>>(nullptr, nullptr, 1);
 }
 """
@@ -103,7 +163,7 @@ def test_a_block_other_than_the_one_it_was_translated_for_is_refused(library):
 
 def test_rows_whose_length_depends_on_data(library):
     starts, x = np.array([0, 0, 5, 5000, 5001], "i4"), floats(5001)
-    right = [x[a:b].sum(dtype=float) / max(1, b - a) for a, b in zip(starts, starts[1:], strict=False)]
+    right = [x[a:b].sum(dtype=float) / max(1, b - a) for a, b in pairwise(starts)]
     library.expect("ragged_means", 1, 32, floats(4), x, starts, 4, gives={0: np.array(right)})
 
 
@@ -132,3 +192,26 @@ def test_a_batch_of_transposed_products_with_work_after_them(library, m, n, k):
     right = 0.5 * a.transpose(0, 2, 1).astype(float) @ b.T.astype(float) + 2 * c
     library.expect("gemm", (3, m, 2), 32, c, a, b, m, n, k, 0.5, 2.0, gives={0: right}, within=1e-5)
     assert library.outcomes["gemm"].kind == "matrix multiply"
+
+
+@pytest.mark.parametrize("cols", [1, 31, 3000])
+def test_a_softmax_of_one_pass(library, cols):
+    x = floats(3, cols) * 400
+    library.expect("one_pass", 3, 32, floats(3, cols), x, cols, 0.5, gives={0: softmax(x / 2)})
+
+
+def test_a_running_variance_and_the_first_place_of_a_maximum(library):
+    x = np.round(floats(6, 2500) * 20) + 100
+    gives = {0: x.var(1, dtype=float), 1: x.argmax(1)}
+    library.expect("statistics", 2, 3, floats(6), np.zeros(6, "i4"), x, 2500, gives=gives)
+
+
+def test_atomics_in_shared_memory_and_a_loop_round_compare_and_swap(library):
+    x = floats(50, 100)
+    library.expect("least", 50, 64, np.ones(1, "f4"), x, 100, gives={0: x.sum(1, dtype=float).min()})
+
+
+def test_a_product_tiled_in_shared_memory_and_registers_goes_to_the_cube(library):
+    a, b = floats(21, 35), floats(35, 18)
+    library.expect("in_registers", (2, 2), 64, floats(21, 18), a, b, 21, 18, 35, gives={0: a @ b}, within=1e-5)
+    assert library.outcomes["in_registers"].kind == "matrix multiply"

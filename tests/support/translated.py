@@ -24,6 +24,13 @@ def translations(env: Environment, folder: Path, text: str) -> dict[str, Transla
 
 
 @dataclass(frozen=True)
+class Same:
+    """An earlier argument, again."""
+
+    index: int
+
+
+@dataclass(frozen=True)
 class Launched:
     refusal: str
     arrays: list[np.ndarray]
@@ -55,8 +62,9 @@ class Library:
         shape = [size for sizes in (grid, block) for size in (*np.atleast_1d(sizes), 1, 1)[:3]]
         job = struct.pack("8I", self._kernels.index(outcome), *shape, len(arguments))
         for argument in arguments:
-            data = _bytes(argument)
-            job += struct.pack("2I", argument is None or isinstance(argument, np.ndarray), len(data)) + data
+            data = b"" if isinstance(argument, Same) else _bytes(argument)
+            kind = 2 + argument.index if isinstance(argument, Same) else isinstance(argument, np.ndarray | None)
+            job += struct.pack("2I", kind, len(data)) + data
         (self._bench.folder / "jobs").write_bytes(job)
         ran = self._bench.run("./main", threads=1)
         assert (ran.exit_code, ran.events("fault")) == (0, []), ran.output

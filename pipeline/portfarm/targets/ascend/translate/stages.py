@@ -1,7 +1,7 @@
 """Takes one kernel through the stages: lift, space, plan and emit."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from portfarm.targets.ascend.translate.algebra.effort import Exhausted, effort
 from portfarm.targets.ascend.translate.algebra.proof import conditions
@@ -30,11 +30,14 @@ def _kind(blocks: Sequence[Block], nests: Sequence[Nest]) -> str:
     return "row" if any("reduce" in store.value.ops for store in stores) else "element-wise"
 
 
-def _notes(function: Function) -> tuple[str, ...]:
+def _notes(function: Function) -> Iterator[str]:
     steps = (step for block in function.blocks.values() for step in block)
-    lines = sorted({step.place for step in steps if step.type == "double" and step.place})
-    places = ", ".join(f"{posixpath.normpath(file)}:{line}" for file, line in lines[:3])
-    return (f"the 910B has no double, so what {places} computes in double is computed in float",) if lines else ()
+    if lines := sorted({step.place for step in steps if step.type == "double" and step.place}):
+        places = ", ".join(f"{posixpath.normpath(file)}:{line}" for file, line in lines[:3])
+        yield f"the 910B has no double, so what {places} computes in double is computed in float"
+    carried = (step.type for header in function.loops for step in function.blocks[header] if step.op == "phi")
+    if any(kind in ("half", "bfloat") for kind in carried):
+        yield "a result that it gathers in 16 bits is gathered in float, and so is rounded less often"
 
 
 def _translation(function: Function, name: str) -> Translation:
@@ -49,7 +52,7 @@ def _translation(function: Function, name: str) -> Translation:
         cube = product(form.blocks)
         nests = plan(form.blocks if cube is None else [cube.rest] if cube.rest else [])
         kind = "matrix multiply" if cube else _kind(form.blocks, nests)
-        return Translation(kernel, kind, source(kernel, cube, nests, needed), plain, _notes(function))
+        return Translation(kernel, kind, source(kernel, cube, nests, needed), plain, tuple(_notes(function)))
 
 
 def translate_kernel(function: Function, name: str) -> Translation | Refusal:
@@ -59,4 +62,6 @@ def translate_kernel(function: Function, name: str) -> Translation | Refusal:
         reason, (file, line) = refused.reason, refused.place or function.place
     except (Exhausted, RecursionError):
         reason, (file, line) = INTRICATE, function.place
+    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        reason, (file, line) = f"the translator fails on it, which is Portfarm's bug ({error!r:.200})", function.place
     return Refusal(describe(function, name), posixpath.normpath(file), line, reason)

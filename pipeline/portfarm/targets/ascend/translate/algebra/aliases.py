@@ -6,5 +6,7 @@ from portfarm.targets.ascend.translate.algebra.proof import require
 
 
 def require_apart(a: Field, b: Field) -> None:
+    if min(a.index, b.index) < 0:  # The launcher's own memory.
+        return
     condition = same(a, b)
     require(negate(condition), "{} and {} are the same array, and it was translated for two".format(*condition.data))

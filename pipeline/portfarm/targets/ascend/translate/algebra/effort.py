@@ -1,6 +1,6 @@
 """Bounds the work on one kernel, in steps, so that the outcome is the same on any machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -12,12 +12,16 @@ class Exhausted(Exception):
 
 
 @contextmanager
-def effort(steps: int) -> Iterator[None]:
-    token = _LEFT.set([steps])
+def effort(steps: int) -> Iterator[Callable[[], int]]:
+    """Gives a way to ask how many are spent. They count against the effort around this one too."""
+    outer, left = _LEFT.get(), [steps]
+    token = _LEFT.set(left)
     try:
-        yield
+        yield lambda: steps - left[0]
     finally:
         _LEFT.reset(token)
+        if outer:
+            outer[0] -= steps - left[0]
 
 
 def spend() -> None:

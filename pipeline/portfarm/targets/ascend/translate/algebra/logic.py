@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from portfarm.targets.ascend.translate.algebra.integers import extreme
-from portfarm.targets.ascend.translate.algebra.proof import nonnegative
+from portfarm.targets.ascend.translate.algebra.proof import never_fails, nonnegative
 from portfarm.targets.ascend.translate.algebra.term import (
     FALSE,
     TRUE,
@@ -39,9 +39,9 @@ def ge(term: Term) -> Term:
         if parts and parts[0].number:
             join = both if (atom.op == "min") == (parts[0].number > 0) else either
             return join(*(ge(parts[0] * each + parts[1]) for each in atom.args))
-    if term.free and nonnegative(term):
+    if term.free and never_fails(term):
         return TRUE
-    if term.free and nonnegative(-term - 1):
+    if term.free and never_fails(-term - 1):
         return FALSE
     return _on_cases(term, "ge") or make("ge", "bool", (term,))
 
@@ -54,7 +54,7 @@ def eq(term: Term) -> Term:
     """`term == 0`."""
     if term.number is not None:
         return TRUE if term is ZERO else FALSE
-    if term.free and (nonnegative(term - 1) or nonnegative(-term - 1)):
+    if term.free and (never_fails(term - 1) or never_fails(-term - 1)):
         return FALSE
     parts = expand(term)
     if parts.pop((), 0) % math.gcd(*parts.values()):

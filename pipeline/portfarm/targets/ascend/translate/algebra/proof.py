@@ -3,6 +3,7 @@
 Indices are taken as ideal integers. A proof may assume that an argument is not negative; the launcher then checks it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ from portfarm.targets.ascend.translate.algebra.term import (
     expand,
     integer,
     make,
+    polynomial,
 )
 
 Proof = frozenset[Term] | None
@@ -48,6 +50,12 @@ def nonnegative(term: Term) -> bool:
     for assumed in sorted(proof or (), key=lambda each: each.key):
         require(make("ge", "bool", (assumed,)), f"{assumed.data[0].name} is negative")
     return proof is not None
+
+
+def never_fails(test: Term) -> bool:
+    """As `nonnegative`, for a kernel's own test. An argument that is only added in it may be why it asks."""
+    proof = _prove(test)
+    return proof is not None and not any(expand(test).get((each,), 0) > 0 for each in proof) and nonnegative(test)
 
 
 def _all(terms: Sequence[Term]) -> Proof:
@@ -108,6 +116,8 @@ def _prove(term: Term) -> Proof:
     atoms = atoms_of(term)
     if not atoms:
         return frozenset() if term.data >= 0 else None
+    if (common := math.gcd(*(factor for monomial, factor in expand(term).items() if monomial))) > 1:
+        return _prove(polynomial({monomial: factor // common for monomial, factor in expand(term).items()}))
     if term.op == "argument" and not term.data[1].unsigned:
         return frozenset((term,))
     if term.op == "sum" and min(expand(term).values()) > 0 and (proof := _all(atoms)) is not None:

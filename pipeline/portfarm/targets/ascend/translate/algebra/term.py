@@ -11,7 +11,7 @@ Kind = Literal["int", "float", "bool"]
 Monomial = tuple["Term", ...]
 Polynomial = dict[Monomial, int]
 
-_ON_DEVICE = frozenset({"load", "reduce", "pick", "carried", "undefined"})
+_ON_DEVICE = frozenset({"load", "reduce", "pick", "under", "no shift", "carried", "undefined"})
 
 
 class Term:

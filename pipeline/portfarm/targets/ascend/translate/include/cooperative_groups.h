@@ -24,6 +24,20 @@ struct grid_group {
   __device__ static size_t num_threads() { return size(); }
 };
 
+// A structure goes word by word.
+#define PORTFARM_TILE_SHUFFLE(name)                                                         \
+  template <typename T> __device__ static T name(T value, int other) {                      \
+    if constexpr (__is_class(T) && sizeof(T) % 4 == 0 && alignof(T) >= 4) {                 \
+      int words[sizeof(T) / 4];                                                             \
+      __builtin_memcpy(words, &value, sizeof(T));                                           \
+      for (int& word : words) word = __##name##_sync(~0u, word, other, Size);               \
+      __builtin_memcpy(&value, words, sizeof(T));                                           \
+      return value;                                                                         \
+    } else {                                                                                \
+      return __##name##_sync(~0u, value, other, Size);                                      \
+    }                                                                                       \
+  }
+
 template <unsigned Size, typename Parent = void>
 struct thread_block_tile {
   __device__ static void sync() {}
@@ -32,10 +46,10 @@ struct thread_block_tile {
   __device__ static constexpr unsigned num_threads() { return Size; }
   __device__ static unsigned meta_group_rank() { return thread_block::thread_rank() / Size; }
   __device__ static unsigned meta_group_size() { return (thread_block::size() + Size - 1) / Size; }
-  template <typename T> __device__ static T shfl(T value, int lane) { return __shfl_sync(~0u, value, lane, Size); }
-  template <typename T> __device__ static T shfl_up(T value, int by) { return __shfl_up_sync(~0u, value, by, Size); }
-  template <typename T> __device__ static T shfl_down(T value, int by) { return __shfl_down_sync(~0u, value, by, Size); }
-  template <typename T> __device__ static T shfl_xor(T value, int by) { return __shfl_xor_sync(~0u, value, by, Size); }
+  PORTFARM_TILE_SHUFFLE(shfl)
+  PORTFARM_TILE_SHUFFLE(shfl_up)
+  PORTFARM_TILE_SHUFFLE(shfl_down)
+  PORTFARM_TILE_SHUFFLE(shfl_xor)
 };
 
 __device__ inline thread_block this_thread_block() { return {}; }

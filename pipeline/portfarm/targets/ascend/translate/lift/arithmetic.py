@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from portfarm.targets.ascend.translate.algebra import floats, integers
 from portfarm.targets.ascend.translate.algebra.data import Tensor, is_null, load, whole
+from portfarm.targets.ascend.translate.algebra.exponents import reshifted
 from portfarm.targets.ascend.translate.algebra.logic import both, either, eq, ge, less, negate, select
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
 from portfarm.targets.ascend.translate.algebra.term import FALSE, ONE, TRUE, ZERO, Term, expand, find, integer, walk
@@ -81,6 +82,8 @@ def _pointer_comparison(predicate: str, a: Value, b: Value) -> Term:
 
 
 def _comparison(predicate: str, left: Term, right: Term, kind: Type) -> Term:
+    if left is right and predicate in ("eq", "ne"):
+        return TRUE if predicate == "eq" else FALSE
     unsigned = predicate[0] == "u" or (predicate in ("eq", "ne") and left.op == "load" and left.data.element.unsigned)
     a, b = ((widened if unsigned else _exact)(side, kind, unsigned=unsigned) for side in (left, right))
     if predicate in ("eq", "ne"):
@@ -201,7 +204,7 @@ def compute(step: Instruction, args: Sequence[Value]) -> Value:
         return float_comparison(step.detail, terms[0], terms[1])
     if step.op in _FLOAT_OPS or step.op == "frem":
         result = _FLOAT_OPS[step.op](*terms) if step.op in _FLOAT_OPS else floats.call("fmod", *terms)
-        return floats.rounded(result, element_of(step.type))
+        return floats.rounded(reshifted(result), element_of(step.type))
     if step.op in _BIT_OPS or step.op in ("add", "sub", "mul", "udiv", "urem", "sdiv", "srem"):
         return _integer_operation(step.op, terms[0], terms[1], step.type)
     raise Refused(f"it uses the instruction {step.op}, which has no translation")

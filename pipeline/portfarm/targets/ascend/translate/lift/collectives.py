@@ -17,6 +17,7 @@ from portfarm.targets.ascend.translate.lift.threads import WARP, Threads
 from portfarm.targets.ascend.translate.result import Refused
 
 Source = tuple[Term, int] | None
+EXCHANGE = "threads exchange values in a pattern that is not a sum, a maximum or a minimum"
 FOLDS = ("add", "max", "min")
 
 
@@ -88,7 +89,7 @@ class Collectives:
         for pick in find("pick", term):
             value = self._fold(pick, predicate, forced=True) or self._otherwise.get(pick, lambda: term)()
             if "pick" in value.ops:
-                raise Refused("threads exchange values in a pattern that is not a sum, a maximum or a minimum")
+                raise Refused(EXCHANGE)
             values[pick] = value
         return replace(term, values)
 

@@ -4,24 +4,25 @@ A loop with a counter runs once, on a variable. One that has none, such as a red
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from portfarm.targets.ascend.translate.algebra.integers import div, extreme
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, negate, without
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
 from portfarm.targets.ascend.translate.algebra.rewrite import given, replace, substitute
-from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, affine, variable
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, affine, find, variable
 from portfarm.targets.ascend.translate.front.ir import Function, Instruction, Type
 from portfarm.targets.ascend.translate.lift.access import cases
 from portfarm.targets.ascend.translate.lift.arithmetic import number
 from portfarm.targets.ascend.translate.lift.machine import Machine
 from portfarm.targets.ascend.translate.lift.memory import Iteration, carried
-from portfarm.targets.ascend.translate.lift.recurrences import CARRIED, Closing, accumulated, check_closed
+from portfarm.targets.ascend.translate.lift.recurrences import CARRIED, UNEVEN, Closing
+from portfarm.targets.ascend.translate.lift.running import Carried, final_values
 from portfarm.targets.ascend.translate.lift.values import NULL, Buffer, Pointer, Value, choose, kind_of, moved
 from portfarm.targets.ascend.translate.result import Refused
 
 _MOST_STEPS = 100_000
-_MOST_ROUNDS, _MOST_OPEN_ROUNDS = 1024, 32
+_MOST_ROUNDS, _MOST_OPEN_ROUNDS, _SHORT = 1024, 32, 32
 Registers = dict[int, Value]
 
 
@@ -30,6 +31,20 @@ class _Edge:
     when: Term
     target: int
     phis: Registers
+
+
+@dataclass
+class _Survey:
+    """What a first look at a loop shows."""
+
+    steps: dict[int, Term] = field(default_factory=dict)
+    """Of each counter."""
+    reached: set[Buffer] = field(default_factory=set)
+    stored: set[Buffer] = field(default_factory=set)
+    indexers: set[Term] = field(default_factory=set)
+    """The loops whose values index a local array."""
+    fixed: bool = False
+    """Its limit is a constant."""
 
 
 def _merged(edges: Sequence[_Edge], when: Term | None = None) -> _Edge:
@@ -45,8 +60,8 @@ class Flow:
     def __init__(self, function: Function, machine: Machine) -> None:
         self._function, self._machine = function, machine
         self._steps = 0
-        self._stored: set[Buffer] | None = None
-        """While a loop is only being looked over: what it stores to."""
+        self._survey: _Survey | None = None
+        """While a loop is only being looked over."""
 
     def run(self) -> None:
         self._region(self._function.order, _Edge(TRUE, self._function.order[0], {}))
@@ -71,7 +86,7 @@ class Flow:
                     raise Refused("its loops are too long to unroll, and have no counter to stand for them")
                 if step.op != "phi":
                     registers[step.id] = (
-                        self._machine.run(step, entry.when) if self._stored is None else self._skim(step)
+                        self._machine.run(step, entry.when) if self._survey is None else self._skim(step)
                     )
             except Refused as refused:
                 raise refused.at(step.place or self._function.place_of(entry.target)) from None
@@ -96,12 +111,16 @@ class Flow:
 
     def _skim(self, step: Instruction) -> Value:
         """Runs only what counters and addresses are made of."""
-        assert self._stored is not None
+        assert self._survey is not None
         pointers = [each for each, kind in zip(step.operands, step.types, strict=True) if kind == "ptr"]
         try:
             if step.op in ("load", "store", "call") and pointers:
-                reached = {at.buffer for at, _ in cases(self._machine.value(pointers[0]), TRUE)}
-                self._stored |= set() if step.op == "load" else reached
+                places = [at for at, _ in cases(self._machine.value(pointers[0]), TRUE)]
+                reached = {at.buffer for at in places}
+                local = (at.offset for at in places if at.buffer.space == "local")
+                self._survey.indexers |= {each.data[0] for each in find("carried", *local)}
+                self._survey.reached |= reached
+                self._survey.stored |= set() if step.op == "load" else reached
                 if not any(buffer.space == "argument" for buffer in reached):
                     return self._unknown(step.type, step.id)
             if step.type not in ("float", "double") and "portfarm" not in str(step.detail):
@@ -129,21 +148,33 @@ class Flow:
 
     def _loop(self, entry: _Edge) -> list[_Edge]:
         counter = variable(f"loop{entry.target}", None)
-        if self._stored is not None:
+        if self._survey is not None:
             return self._round(_Edge(entry.when, entry.target, self._placeholders(entry, counter)))[1]
         before = self._machine.memory.copy()
         try:
-            return self._counted(entry, counter)
+            survey = self._look_over(entry, counter)
+            if self._is_short(entry, counter, survey) and (edges := self._unrolled(entry, _SHORT, 0)) is not None:
+                return edges
+            self._machine.memory = before.copy()
+            return self._counted(entry, counter, survey)
         except Refused as refused:
             self._machine.memory = before
-            if (edges := self._unrolled(entry)) is None:
+            open_rounds = _MOST_OPEN_ROUNDS if refused.reason == UNEVEN else 0
+            if (edges := self._unrolled(entry, _MOST_ROUNDS, open_rounds)) is None:
                 raise refused.at(self._function.place_of(entry.target)) from None
             return edges
 
-    def _unrolled(self, entry: _Edge) -> list[_Edge] | None:
+    def _is_short(self, entry: _Edge, counter: Term, survey: _Survey) -> bool:
+        """Whether it may be one over a thread's registers, or one thread's over the results of the warps."""
+        spaces, threads = {buffer.space for buffer in survey.reached}, self._machine.threads
+        alone = spaces == {"shared"} and bool(threads.shape) and len(threads.active(entry.when)) == 1
+        return survey.fixed and (counter in survey.indexers or alone)
+
+    def _unrolled(self, entry: _Edge, rounds: int, open_rounds: int) -> list[_Edge] | None:
+        """Only in `open_rounds` may going on depend on more than the thread."""
         ways_out: list[_Edge] = []
         back: _Edge | None = entry
-        for _ in range(_MOST_ROUNDS + 1):
+        for _ in range(rounds + 1):
             assert back
             back, leaving = self._round(back)
             ways_out += leaving
@@ -153,51 +184,50 @@ class Flow:
             added = conjuncts(without(back.when, conjuncts(entry.when)))
             if any("dimension" in part.ops and not part.free for part in added):
                 break
-            if sum(not self._machine.threads.knows(part) for part in added) > _MOST_OPEN_ROUNDS or not _bounded(back):
+            if sum(not self._machine.threads.knows(part) for part in added) > open_rounds or not _bounded(back):
                 break
         return None
 
-    def _survey(self, entry: _Edge, held: Registers) -> tuple[dict[int, Term], set[Buffer]]:
-        """The step of each counter, and the buffers that the loop stores to."""
-        stored: set[Buffer] = set()
-        self._stored = stored
+    def _look_over(self, entry: _Edge, counter: Term) -> _Survey:
+        held = self._placeholders(entry, counter)
+        self._survey = survey = _Survey()
         try:
             back, _ = self._round(_Edge(entry.when, entry.target, held))
         finally:
-            self._stored = None
-        steps = {}
+            self._survey = None
         for phi, after in back.phis.items() if back else ():
             before = held[phi]
             if isinstance(before, Pointer) and isinstance(after, Pointer) and before.buffer == after.buffer:
                 before, after = before.offset, after.offset
-            if isinstance(before, Term) and isinstance(after, Term) and before.kind == after.kind == "int":
-                steps[phi] = after - before
-        return {phi: step for phi, step in steps.items() if "carried" not in step.ops}, stored
+            whole = isinstance(before, Term) and isinstance(after, Term) and before.kind == after.kind == "int"
+            if whole and "carried" not in (step := number(after) - number(before)).ops:
+                survey.steps[phi] = step
+        going = without(back.when, conjuncts(entry.when)) if back else TRUE
+        survey.fixed = going.ops.isdisjoint(("argument", "dimension", "load"))
+        return survey
 
     def _start(self, entry: _Edge, phi: int) -> Term:
         value = number(entry.phis[phi])
         return value if "pick" in value.ops else substitute(value, self._machine.threads.fixed(entry.when))
 
-    def _counted(self, entry: _Edge, counter: Term) -> list[_Edge]:
-        held = self._placeholders(entry, counter)
-        steps, stored = self._survey(entry, held)
+    def _counted(self, entry: _Edge, counter: Term, survey: _Survey) -> list[_Edge]:
+        held, steps = self._placeholders(entry, counter), survey.steps
         for phi, step in steps.items():
             start = entry.phis[phi]
             held[phi] = start + step * counter if isinstance(start, Term) else moved(start, step * counter)
         memory = self._machine.memory
-        for buffer in sorted(stored, key=repr):
+        for buffer in sorted(survey.stored, key=repr):
             memory.logs[buffer] = (*memory.logs.get(buffer, ()), Iteration(counter))
             memory.tables.pop(buffer, None)
         back, ways_out = self._round(_Edge(entry.when, entry.target, held))
         if back is None or len({edge.target for edge in ways_out}) != 1:
             raise Refused("its loop has no end, or ends in several places")
         closing = Closing(self._machine.memory, counter, going := _going(back, entry, counter), entry.when)
-        totals = {}
-        for phi in held.keys() - steps.keys():
-            before, after = number(held[phi]), closing.untouched(number(back.phis[phi]))
-            after = given(self._machine.collectives.resolve(after, back.when), back.when)
-            totals[before] = accumulated(self._start(entry, phi), before, after, counter, going)
-        check_closed(counter, *totals.values())
+        values = []
+        for phi in sorted(held.keys() - steps.keys()):
+            after = self._machine.collectives.resolve(closing.untouched(number(back.phis[phi])), back.when)
+            values.append(Carried(self._start(entry, phi), number(held[phi]), given(after, back.when)))
+        totals = final_values(values, counter, going)
         closing.close()
         leaving = _merged(ways_out, entry.when)
         phis = {phi: _at_the_end(value, totals, counter, going) for phi, value in leaving.phis.items()}
@@ -216,7 +246,7 @@ def _going(back: _Edge, entry: _Edge, counter: Term) -> Term:
     falling = [parts is not None and nonnegative(-parts[0]) for parts in slopes]
     fixed = [counter not in part.free for part in conjuncts(going)]
     if "carried" in going.ops or all(fixed) or not all(a or b for a, b in zip(falling, fixed, strict=True)):
-        raise Refused("its loop does not run on a counter that steps evenly to a limit")
+        raise Refused(UNEVEN)
     return going
 
 

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from portfarm.targets.ascend.translate.algebra.data import Field
+from portfarm.targets.ascend.translate.algebra.data import Field, whole
 from portfarm.targets.ascend.translate.algebra.floats import call, rounded, to_float
 from portfarm.targets.ascend.translate.algebra.integers import extreme
 from portfarm.targets.ascend.translate.algebra.term import TRUE, ZERO, Term, make, undefined
-from portfarm.targets.ascend.translate.front.ir import Instruction, Operand, Type
+from portfarm.targets.ascend.translate.front.ir import Function, Instruction, Operand, Type
 from portfarm.targets.ascend.translate.lift import access, maths
 from portfarm.targets.ascend.translate.lift.arithmetic import compute, constant, number, widened
+from portfarm.targets.ascend.translate.lift.atomics import atomic, retried
 from portfarm.targets.ascend.translate.lift.collectives import Collectives
 from portfarm.targets.ascend.translate.lift.memory import Memory
+from portfarm.targets.ascend.translate.lift.merging import joined, moved_whole
 from portfarm.targets.ascend.translate.lift.threads import Threads
 from portfarm.targets.ascend.translate.lift.values import (
     NULL,
@@ -29,7 +31,6 @@ _SHARED_SPACE = 3
 _REGISTER = re.compile(r"llvm\.nvvm\.read\.ptx\.sreg\.(n?(?:tid|ctaid))\.([xyz])")
 _SHUFFLE = re.compile(r"portfarm_(shfl(?:_up|_down|_xor)?)_[A-Za-z]+(?:_t)?")
 _ATOMIC = re.compile(r"portfarm_(atomic[A-Za-z]+)_\w+")
-_ATOMIC_FOLDS = {"atomicAdd": "add", "atomicMax": "max", "atomicMin": "min"}
 _NO_EFFECT = ("llvm.nvvm.barrier", "llvm.lifetime", "llvm.assume", "llvm.experimental.noalias")
 _FOLDING = {"fadd", "add", "fptrunc", "fpext", "fcmp", "icmp", "and", "or", "sext", "zext", "trunc"}
 """These take values from other threads as they are, since they may be steps of a reduction."""
@@ -55,7 +56,9 @@ def _inserted(aggregate: Value, path: Sequence[int], value: Value) -> Value:
 
 
 class Machine:
-    def __init__(self, threads: Threads, registers: dict[int, Value]) -> None:
+    def __init__(self, function: Function, threads: Threads, registers: dict[int, Value]) -> None:
+        looping = (block for body in function.loops.values() for block in body)
+        self._in_loops = {step.id for block in looping for step in function.blocks[block]}
         self.threads, self.registers = threads, registers
         self.collectives = Collectives(threads)
         self.memory = Memory(threads, self.collectives)
@@ -80,6 +83,13 @@ class Machine:
     def _settled(self, value: Value, known: Term) -> Value:
         return self.collectives.resolve(value, known) if isinstance(value, Term) else value
 
+    def _if_possible(self, value: Value, known: Term) -> Value:
+        """Threads that join parts of a softmax compute on maxima that are not yet whole."""
+        try:
+            return self._settled(value, known)
+        except Refused:
+            return value
+
     def run(self, step: Instruction, known: Term) -> Value:
         """`known` holds in the threads that reach it."""
         args = [self.value(operand) for operand in step.operands]
@@ -100,7 +110,9 @@ class Machine:
         if step.op == "select":
             result = choose(number(args[0]), args[1], args[2])
         else:
-            result = compute(step, args if step.op in _FOLDING else [self._settled(arg, known) for arg in args])
+            settle = self._if_possible if step.op in ("fsub", "fmul") else self._settled
+            result = compute(step, args if step.op in _FOLDING else [settle(arg, known) for arg in args])
+            result = joined(result, self.collectives, known) if isinstance(result, Term) else result
         return self.collectives.tidy(result, known) if isinstance(result, Term) else result
 
     def _on_memory(self, step: Instruction, args: Sequence[Value], known: Term) -> Value:
@@ -127,9 +139,9 @@ class Machine:
             table = {"tid": threads.index, "ntid": threads.block_size, "ctaid": threads.blocks}
             return table.get(register[1], threads.grid_size)["xyz".index(register[2])]
         if shuffle := _SHUFFLE.fullmatch(name):
-            return self.collectives.tidy(self.collectives.shuffle(shuffle[1], *map(number, args)), known)
-        if atomic := _ATOMIC.fullmatch(name):
-            return self._atomic(atomic[1], step, args, known)
+            return self._shuffle(shuffle[1], *map(number, args), known=known)
+        if called := _ATOMIC.fullmatch(name):
+            return self._atomic(called[1], step, args, known)
         if name.startswith(("llvm.memcpy", "llvm.memmove")):
             access.copy(self.memory, args[0], args[1], number(args[2]), known, step.place)
             return ()
@@ -138,11 +150,23 @@ class Machine:
             return ()
         return self._library(step, args, known)
 
+    def _shuffle(self, how: str, value: Term, other: Term, width: Term, *, known: Term) -> Term:
+        together = self.collectives
+        return moved_whole(value, lambda part: together.tidy(together.shuffle(how, part, other, width), known))
+
     def _atomic(self, name: str, step: Instruction, args: Sequence[Value], known: Term) -> Value:
-        if name not in _ATOMIC_FOLDS:
-            raise Refused(f"it calls {name}, and the 910B has atomic sums, maxima and minima only")
+        unsigned, value = "nsigned" in step.detail, self.collectives.resolve(number(args[-1]), known)
+        given = element_of(step.types[1])
+        given = whole(8 * given.size, unsigned=unsigned) if given.kind == "int" else given
         for at, when in access.cases(args[0], known):
-            self.memory.fold(at, element_of(step.types[1]), _ATOMIC_FOLDS[name], number(args[1]), when, step.place)
+            if name == "atomicCAS" and step.id in self._in_loops:
+                current = number(access.load(self.memory, at, step.types[1], when))
+                op, value, when = retried(current, number(args[1]), value, when)
+                element = current.data.element if current.op == "load" else given
+                self.memory.fold(at, element, op, value, when, step.place)
+                return args[1]
+            op, element = atomic(name, given, value, when)
+            self.memory.fold(at, element, op, value, when, step.place)
         return make("carried", kind_of(step.type), data=(None, name))
 
     def _library(self, step: Instruction, args: Sequence[Value], known: Term) -> Term:
@@ -150,7 +174,8 @@ class Machine:
         folding = re.match(r"(llvm\.)?(fmax|fmin|maxnum|minnum)", name)
         if (function := maths.function(name)) is None and not name.startswith("llvm."):
             raise Refused(f"it {'uses' if ' ' in name else 'calls'} {name}, which has no translation")
-        terms = [number(arg if folding else self._settled(arg, known)) for arg in args]
+        settle = self._if_possible if re.match(r"(llvm\.)?exp(f|\.|$)", name) else self._settled
+        terms = [number(arg if folding else settle(arg, known)) for arg in args]
         if name.startswith("llvm.abs."):
             return extreme("max", terms[0], -terms[0])
         if name.startswith("llvm.is.fpclass"):

@@ -12,7 +12,7 @@ from portfarm.targets.ascend.translate.algebra.proof import require
 from portfarm.targets.ascend.translate.algebra.rewrite import given
 from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Kind, Term, make, polynomial, undefined
 from portfarm.targets.ascend.translate.lift import cells
-from portfarm.targets.ascend.translate.lift.collectives import Collectives
+from portfarm.targets.ascend.translate.lift.collectives import EXCHANGE, Collectives
 from portfarm.targets.ascend.translate.lift.threads import Threads
 from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
 from portfarm.targets.ascend.translate.lift.writes import Match, Write, gathered, match, misses, own_match
@@ -79,13 +79,14 @@ class Memory:
                 if not all(misses(write, at.offset, element) for write in writes):
                     require_apart(buffer.field, at.buffer.field)
 
-    def search(self, log: Log, at: Pointer, element: Element, known: Term) -> Term:
+    def search(self, log: Log, at: Pointer, element: Element, known: Term, *, own: bool = False) -> Term:
+        """`own` says that the reading thread stores to the same element."""
         choices: list[tuple[Term, Term, str | None]] = []
         for entry in reversed(log):
             if isinstance(entry, Iteration):
                 value = carried(element.kind, entry.counter, (at.buffer, element), at.offset)
                 break
-            if (found := self._seen(entry, at, element, known)) is None:
+            if (found := self._seen(entry, at, element, known, own)) is None:
                 continue
             condition = given(both(found.reached, found.guard), known)
             value = found.value if entry.element else identity("add", element.kind)
@@ -100,19 +101,21 @@ class Memory:
             value = select(condition, combine(op, value, newer) if op else newer, value)
         return value
 
-    def _seen(self, write: Write, at: Pointer, element: Element, known: Term) -> Match | None:
+    def _seen(self, write: Write, at: Pointer, element: Element, known: Term, sure: bool) -> Match | None:
         if write.fold and at.buffer.space == "global":
             raise Refused(f"it reads {at.buffer} after an atomic operation on it")
         write = gathered(write) if write.fold else write
-        own = own_match(write, at.offset, self.threads.vars, known) if at.buffer.space == "global" else None
+        own = own_match(write, at.offset, self.threads.vars, known, sure=sure) if at.buffer.space == "global" else None
         if (found := own or match(write, at.offset, known)) is None:
+            if at.buffer.space == "global" and misses(write, at.offset, element):
+                return None  # Planning refuses the read unless the element is this thread's alone.
             raise Refused(f"which thread's store to {at.buffer} this read sees cannot be worked out")
         if given(both(found.reached, found.guard), known) is FALSE:
             return None
         if write.element and write.element.size != element.size:
             raise Refused(f"it stores {write.element} in {at.buffer} and reads {element} back")
         if "pick" in found.value.ops:
-            raise Refused("threads exchange values in a pattern that is not a sum, a maximum or a minimum")
+            raise Refused(EXCHANGE)
         return found
 
     def write(self, at: Pointer, element: Element, value: Term, guard: Term, place: Place | None) -> None:
@@ -148,8 +151,10 @@ class Memory:
         context = both(*(part for part in rest if not lane & part.free and "pick" not in part.ops))
         value, own = write.value, without(both(*rest), conjuncts(context))
         if own is not TRUE:
-            old = self.read(Pointer(buffer, write.offset), write.element, without(write.guard, conjuncts(own)))
+            known = without(write.guard, conjuncts(own))
+            old = self.read(Pointer(buffer, write.offset), write.element, known)
             value = as_extreme(select(own, value, old)) if "pick" in own.ops else select(own, value, old)
+            value = self.collectives.tidy(value, known)
         table = self.tables.get(buffer, {})
         self.tables[buffer] = cells.written(table, self.threads, write.offset, value, write.guard, context)
 

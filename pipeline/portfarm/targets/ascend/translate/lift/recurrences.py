@@ -12,18 +12,19 @@ from portfarm.targets.ascend.translate.lift.values import Buffer, Pointer
 from portfarm.targets.ascend.translate.lift.writes import Write
 from portfarm.targets.ascend.translate.result import Refused
 
+UNEVEN = "its loop does not run on a counter that steps evenly to a limit"
 CARRIED = "its loop carries a value from one iteration to the next that is not a sum, a maximum or a minimum"
 
 
-def _step(after: Term, before: Term) -> tuple[str | None, Term | None]:
+def folding(after: Term, before: Term) -> tuple[str | None, Term | None]:
     """The operation and the term that an iteration combines `before` with."""
     if after is before:
         return None, None
     after = as_extreme(after)
     if after.op == "round":
-        return _step(after.args[0], before)
+        return folding(after.args[0], before)
     if after.op == "select" and not contains(after.args[0], before):
-        (op_a, a), (op_b, b) = (_step(arm, before) for arm in after.args[1:])
+        (op_a, a), (op_b, b) = (folding(arm, before) for arm in after.args[1:])
         if (op := op_a or op_b) and op_b in (None, op):
             nothing = identity(op, before.kind)
             return op, select(after.args[0], a or nothing, b or nothing)
@@ -32,7 +33,7 @@ def _step(after: Term, before: Term) -> tuple[str | None, Term | None]:
         parts = operands(op, after)
         chain = [part for part in parts if contains(part, before)]
         if len(chain) == 1 and chain[0] is not after:
-            inner, term = _step(chain[0], before)
+            inner, term = folding(chain[0], before)
             if inner in (None, op):
                 return op, combine(op, *filter(None, (term, *(part for part in parts if part is not chain[0]))))
     raise Refused(CARRIED)
@@ -40,7 +41,7 @@ def _step(after: Term, before: Term) -> tuple[str | None, Term | None]:
 
 def accumulated(start: Term, before: Term, after: Term, counter: Term, going: Term) -> Term:
     """The value after the last iteration."""
-    op, term = _step(after, before)
+    op, term = folding(after, before)
     if op is None or term is None:
         return start
     earlier, runs = (substitute(each, {counter: -ONE}) for each in (term, going))
@@ -78,7 +79,7 @@ class Closing:
             own = any(write.offset is offset for write in writes)
             if own and all(self._counter in write.offset.free for write in writes):
                 known = both(self._known, self._going)
-                return self._memory.search(before, Pointer(buffer, offset), element, known)
+                return self._memory.search(before, Pointer(buffer, offset), element, known, own=True)
             return term
 
         return transform(root, step)

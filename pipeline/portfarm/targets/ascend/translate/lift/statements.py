@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from portfarm.targets.ascend.translate.algebra.data import Tensor, load
 from portfarm.targets.ascend.translate.algebra.logic import both, negate
 from portfarm.targets.ascend.translate.algebra.rewrite import given
-from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, find
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, Term, find
 from portfarm.targets.ascend.translate.front.ir import Function
 from portfarm.targets.ascend.translate.lift.arguments import registers
+from portfarm.targets.ascend.translate.lift.collectives import EXCHANGE
 from portfarm.targets.ascend.translate.lift.flow import Flow
 from portfarm.targets.ascend.translate.lift.machine import Machine
 from portfarm.targets.ascend.translate.lift.memory import in_elements
@@ -50,13 +51,15 @@ def _checked(write: Write) -> Write:
         raise Refused(CARRIED if term.data[0] else f"it uses the value that {term.data[1]} returns")
     if find("undefined", *terms):
         raise Refused("what it stores depends on memory or a variable that was never set")
-    if find("pick", *terms):
-        raise Refused("threads exchange values in a pattern that is not a sum, a maximum or a minimum")
+    if any(term.ops & {"pick", "under", "no shift"} for term in terms):
+        raise Refused(EXCHANGE)
     return write
 
 
-def lift(function: Function, threads: Threads) -> list[Statement]:
-    machine = Machine(threads, registers(function))
+def lift(function: Function, threads: Threads, width: Term | None = None) -> list[Statement]:
+    """`width` is an argument that repeats blockDim.x."""
+    values = {key: threads.block_size[0] if value is width else value for key, value in registers(function).items()}
+    machine = Machine(function, threads, values)
     Flow(function, machine).run()
     statements = []
     for buffer, log in machine.memory.logs.items():

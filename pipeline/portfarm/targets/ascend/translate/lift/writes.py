@@ -120,21 +120,25 @@ def match(write: Write, offset: Term, known: Term) -> Match | None:
     write, ranged = _in_digits(pinned(write)), _ranged(offset, known)
     if (solved := digits(write.offset, write.vars, substitute(offset, ranged))) is None:
         return None
-    back = {twin: var for var, twin in ranged.items()}
-    values, reached = {var: substitute(value, back) for var, value in solved[0].items()}, substitute(solved[1], back)
+    values, reached = solved
     if reached is not FALSE and (write.value.free | write.guard.free) & (set(write.vars) - values.keys()):
         return None
-    return Match(reached, substitute(write.guard, values), substitute(write.value, values))
+    back = {twin: var for var, twin in ranged.items()}
+    found = (reached, substitute(write.guard, values), substitute(write.value, values))
+    return Match(*(substitute(term, back) for term in found))
 
 
-def own_match(write: Write, offset: Term, thread: tuple[Term, ...], known: Term) -> Match | None:
-    """Where the reading thread itself came to the store. Planning sees to it that no other thread stores there."""
+def own_match(write: Write, offset: Term, thread: tuple[Term, ...], known: Term, *, sure: bool = False) -> Match | None:
+    """Where the reading thread itself came to the store. Planning sees to it that no other thread stores there.
+
+    With `sure`, the element is known to be that thread's, since it stores to it later.
+    """
     counters = tuple(var for var in write.vars if var not in thread)
     if write.offset is offset and not counters:
         return Match(TRUE, write.guard, write.value)
     if (found := match(replace(write, vars=counters), offset, known)) is None:
         return None
-    ranges = (part for part in conjuncts(found.guard) if "load" not in part.ops)
+    ranges = (part for part in conjuncts(found.guard) if "load" not in part.ops and not sure)
     return found if given(both(found.reached, *ranges), known) is TRUE else None
 
 

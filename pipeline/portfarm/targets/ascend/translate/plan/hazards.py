@@ -119,11 +119,12 @@ def _comes_first(load: Term, block: Block, together: Together, *, rows: bool) ->
 def check_loads(together: Together, everything: Sequence[Block], *, rows: bool) -> None:
     """`together` are the blocks of one nest. With `rows`, a core takes whole rows."""
     changed = dict.fromkeys(store.tensor.pointer for block in everything for store in block.stores)
-    for block, _ in together:
+    alone = rows and len(together) == len(everything) and all({*block.vars} <= {var} for block, var in together)
+    for block, var in together:
         for load, pointer in product(find("load", block.guard, *block.space.terms), changed):
             as_stored = make("load", load.kind, load.args, Tensor(pointer, load.data.element))
             ahead = rows and (pointer == load.data.pointer or not load.free <= set(block.vars))
-            if _comes_first(as_stored, block, together, rows=ahead):
+            if _comes_first(as_stored, block, together, rows=ahead) or (alone and ahead and var not in load.free):
                 continue
             if pointer == load.data.pointer:
                 reason = f"it reads elements of {load.data} that another thread or iteration may have stored"

@@ -31,7 +31,7 @@ def loop(var: Term, guard: Term) -> tuple[Loop, Term]:
         else:
             first = extreme("max", first, found.limit)
     if end is None:
-        raise Refused("its loop does not run on a counter that steps evenly to a limit")
+        raise Refused("how many elements it reduces has no limit that can be told beforehand")
     return Loop(var, first, end, both(*tests)), without(guard, own)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from portfarm.targets.ascend.translate.algebra.data import load
 from portfarm.targets.ascend.translate.algebra.folds import identity
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, less, select, without
-from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, find, make, walk
+from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, find, make, walk
 from portfarm.targets.ascend.translate.plan.cases import cases, certain, reads
 from portfarm.targets.ascend.translate.plan.hazards import check_loads, check_stores, whole
 from portfarm.targets.ascend.translate.plan.loops import Loop, loop
@@ -109,6 +109,13 @@ def _in_order(outer: Sequence[Term], runs: Sequence[Run], across: Term | None) -
     return tuple(sorted(outer, key=lambda var: (var is across, -sum(var in term.free for term in vectors))))
 
 
+def _picks_from_rows(block: Block) -> bool:
+    """Whether data names one element in each row, as a label does."""
+    offsets = [term.args[0] for term in find("load", *_values(block)) if "load" in term.args[0].ops]
+    slopes = (around(offset, var) for offset in offsets for var in block.vars)
+    return any(parts and parts[0].invariant and parts[0] not in (ZERO, ONE) for parts in slopes)
+
+
 def _nest(together: list[tuple[Block, Term]], changed: set[object], *, rows: bool) -> Nest:
     block, var = together[0]
     across = None if rows or len(together) > 1 else _across(block, var)
@@ -121,7 +128,7 @@ def _nest(together: list[tuple[Block, Term]], changed: set[object], *, rows: boo
     outer = _in_order([each for each in block.vars if each is not var], runs, across)
     ahead = _ahead(runs, changed) if rows else {}
     vectors = any(run.along.var is not NO_VECTOR for run in runs) or any(term.op == "reduce" for term in ahead)
-    if runs and not vectors and trips(outer) > _MOST_SCALAR_POINTS:
+    if runs and not vectors and not _picks_from_rows(block) and trips(outer) > _MOST_SCALAR_POINTS:
         raise Refused(SCATTERED)
     across = None if across in guard.free else across
     return Nest(outer, guard, tuple(ahead.items()), tuple(runs), None if rows else var, across)

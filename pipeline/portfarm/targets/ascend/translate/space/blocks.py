@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from portfarm.targets.ascend.translate.algebra.bounds import bound
 from portfarm.targets.ascend.translate.algebra.data import CORES, Tensor
@@ -83,17 +84,25 @@ def _grouped(blocks: Iterable[Block], key: Callable[[Block], object]) -> list[li
     return list(groups.values())
 
 
-def _rerolled(copies: list[Block]) -> list[Block]:
-    first, lane = copies[0], variable("lane", integer(len(copies)))
-    steps = [(each.stores[0].offset - first.stores[0].offset).number for each in copies]
-    if len(copies) == 1:
-        return copies
-    if None not in steps:
-        copies = sorted(copies, key=lambda each: steps[copies.index(each)] or 0)
+def _as_one(copies: list[Block]) -> Block | None:
+    first = copies[0]
+    lane = variable(f"lane{len(first.vars)}", integer(len(copies)))
     columns = zip(*((each.guard, *each.space.terms) for each in copies), strict=True)
     guard, offset, value = (reroll(column, lane) for column in columns)
     if guard and offset and value and lane in offset.free:
-        return [first.over(Space((lane, *first.vars), guard, (offset, value)))]
+        return first.over(Space((lane, *first.vars), guard, (offset, value)))
+    return None
+
+
+def _rerolled(copies: list[Block]) -> list[Block]:
+    """Stores that one loop, or several nested ones, would have made."""
+    steps = {each: (each.stores[0].offset - copies[0].stores[0].offset).number for each in copies}
+    if None not in steps.values():
+        copies = sorted(copies, key=lambda each: steps[each] or 0)
+    for length in (length for length in range(len(copies), 1, -1) if len(copies) % length == 0):
+        runs = (copies[start : start + length] for start in range(0, len(copies), length))
+        if len(loops := list(takewhile(bool, map(_as_one, runs)))) * length == len(copies):
+            return _rerolled(list(filter(None, loops)))
     return copies
 
 
