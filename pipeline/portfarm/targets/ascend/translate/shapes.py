@@ -1,21 +1,17 @@
 """Finds a kernel's blocks for as many shapes of its thread block as one translation can serve.
 
-Threads that exchange values can only be followed for a given shape. Each likely one is tried, and one form with the
-block's size left open is kept if it comes to the same as each of theirs.
+Threads that exchange values can only be followed for a given shape. Each likely one is tried.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
-from portfarm.targets.ascend.translate.algebra.data import dimension
 from portfarm.targets.ascend.translate.algebra.effort import Exhausted, effort
-from portfarm.targets.ascend.translate.algebra.integers import div
-from portfarm.targets.ascend.translate.algebra.logic import both, either, eq
+from portfarm.targets.ascend.translate.algebra.logic import eq
 from portfarm.targets.ascend.translate.algebra.proof import conditions, require
-from portfarm.targets.ascend.translate.algebra.rewrite import canonical, transform
-from portfarm.targets.ascend.translate.algebra.term import ZERO, Term, expand, find, integer, variable
+from portfarm.targets.ascend.translate.algebra.term import Term, find
+from portfarm.targets.ascend.translate.forms import BLOCK, Form, for_most
 from portfarm.targets.ascend.translate.front.ir import Function, Instruction
 from portfarm.targets.ascend.translate.lift.arguments import registers
 from portfarm.targets.ascend.translate.lift.collectives import EXCHANGE
@@ -24,7 +20,7 @@ from portfarm.targets.ascend.translate.lift.recurrences import UNEVEN
 from portfarm.targets.ascend.translate.lift.statements import lift
 from portfarm.targets.ascend.translate.lift.threads import WARP, Threads
 from portfarm.targets.ascend.translate.result import Refused, Shape
-from portfarm.targets.ascend.translate.space.blocks import Block, gather
+from portfarm.targets.ascend.translate.space.blocks import gather
 
 _FLAT = (256, 128, 1024, 512, 64, 32, 96, 160, 192, 224, 320, 384, 640, 768, 16, 8, 4, 2, 1)
 _SQUARE = (
@@ -50,17 +46,6 @@ _DIVISIONS: dict[str, Callable[[int], int]] = {
 _CUTS = ((WARP,), (16, WARP), (8, WARP), (4, WARP))
 _MOST_STEPS, _MOST_STEPS_IN_VAIN = 600_000, 300_000
 INTRICATE = "its indexing is too intricate to follow"
-_BLOCK = [dimension("block", axis) for axis in range(3)]
-
-
-@dataclass(frozen=True)
-class Form:
-    blocks: tuple[Block, ...]
-    conditions: Mapping[Term, str]
-
-    def mapped(self, change: Callable[[Term], Term]) -> "Form":
-        blocks = tuple(replace(each.mapped(change), vars=tuple(map(change, each.vars))) for each in self.blocks)
-        return Form(blocks, {change(condition): why for condition, why in self.conditions.items()})
 
 
 def _divisors(function: Function, width: int) -> tuple[int, ...]:
@@ -77,7 +62,7 @@ def _divisors(function: Function, width: int) -> tuple[int, ...]:
 
 def _form(function: Function, shape: Shape | None, width: Term | None = None, steps: int = _MOST_STEPS) -> Form:
     """`width` is an argument that repeats blockDim.x."""
-    refusals = []
+    refusals: list[Refused] = []
     finer = (_divisors(function, shape[0]),) if shape else ()
     for cuts in dict.fromkeys((_CUTS[0], *finer, *_CUTS)):
         if refusals and cuts not in finer and not (refusals[0].reason == EXCHANGE and shuffles(function.calls)):
@@ -85,7 +70,7 @@ def _form(function: Function, shape: Shape | None, width: Term | None = None, st
         try:
             with conditions() as needed, effort(steps):
                 if width:
-                    require(eq(width - _BLOCK[0]), f"{width.data[0]} is not the size of the block")
+                    require(eq(width - BLOCK[0]), f"{width.data[0]} is not the size of the block")
                 return Form(tuple(gather(lift(function, Threads(shape, cuts), width))), needed)
         except Exhausted:
             raise Refused(INTRICATE) from None
@@ -127,59 +112,6 @@ def _cooperates(function: Function) -> bool:
     return shuffles(function.calls) or any("barrier" in name for name in function.calls)
 
 
-def _changed(form: Form, change: Callable[[Term, Callable[[Term], Term]], Term | None]) -> Form:
-    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
-        if term.op == "variable":
-            return variable(term.data[0], term.extent and visit(term.extent))
-        return change(term, visit)
-
-    with conditions():
-        return form.mapped(lambda term: transform(term, step))
-
-
-def _at(form: Form, shape: Shape) -> Form:
-    sizes = dict(zip(_BLOCK, map(integer, shape), strict=True))
-    return _changed(form, lambda term, _: sizes.get(term))
-
-
-def _opened(form: Form, size: int, meaning: Term) -> Form:
-    """With `meaning` for each `size` in its constants."""
-
-    def number(value: int) -> Term:
-        times = round(value / size) if abs(value) >= size - 2 else 0
-        return meaning * times + (value - times * size)
-
-    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
-        if term.kind != "int" or term.op not in ("sum", "constant"):
-            return None
-        total = ZERO
-        for atoms, factor in expand(term).items():
-            product = number(factor)
-            for atom in atoms:
-                product *= visit(atom)
-            total += product
-        return total
-
-    return _changed(form, step)
-
-
-def _guesses(shape: Shape, form: Form) -> Iterator[Form]:
-    yield form
-    x, y, z = shape
-    with conditions():
-        meanings = [(x, _BLOCK[0]), (x // WARP, div(_BLOCK[0], WARP)), (y, _BLOCK[1]), (x * y, _BLOCK[0] * _BLOCK[1])]
-    yield from (_opened(form, size, meaning) for size, meaning in (*meanings, (z, _BLOCK[2])) if size > 4)
-
-
-def _same(a: Form, b: Form) -> bool:
-    def outline(form: Form) -> object:
-        blocks = (block.mapped(canonical) for block in form.blocks)
-        return [(frozenset(block.vars), block.guard, block.stores) for block in blocks]
-
-    with conditions():
-        return outline(a) == outline(b) and {*b.conditions} <= {*a.conditions}
-
-
 def _likely(function: Function) -> list[Shape]:
     known = [(x, y, z) for x, y, z in function.launches if x and y and z]
     if known and len(known) == len(function.launches):
@@ -196,34 +128,15 @@ def _fits(shape: Shape, launch: Sequence[int | None]) -> bool:
     return all(size in (None, own) for own, size in zip(shape, launch, strict=True))
 
 
-def _limited(form: Form, shapes: Sequence[Shape]) -> Form:
-    tests = (both(*(eq(size - own) for size, own in zip(_BLOCK, shape, strict=True))) for shape in shapes)
-    names = ", ".join("x".join(map(str, shape)).removesuffix("x1").removesuffix("x1") for shape in sorted(shapes))
-    return Form(form.blocks, {either(*tests): f"it was translated for blocks of {names} threads", **form.conditions})
-
-
 def _by_shape(function: Function) -> Form:
-    forms = _any_forms(function)
-    launched = {shape for shape in forms if shape in function.launches}
-    best: tuple[Form, list[Shape]] | None = None
-    bases = dict.fromkeys((max(forms, key=math.prod), *forms))
-    for guess in (guess for shape in bases for guess in _guesses(shape, forms[shape])):
-        served = [shape for shape, form in forms.items() if _same(_at(guess, shape), _at(form, shape))]
-        if launched <= set(served) and len(served) > (len(best[1]) if best else 0):
-            best = guess, served
-        if (best and 2 * len(best[1]) > len(forms) + 1) or len(served) == len(forms):
-            break
-    if best is None:
-        raise Refused("it does different work for each of the block shapes that it is launched with")
-    with conditions():
-        return _limited(*best)
+    return for_most(_any_forms(function), function.launches)
 
 
 def _is_open(form: Form) -> bool:
     """Whether a loop is left over a block's threads, which a known shape may well merge with another."""
     totals = find("reduce", *(term for block in form.blocks for term in block.space.terms))
     loops = (*(var for block in form.blocks for var in block.vars), *(var for each in totals for var in each.args[2:]))
-    return any(var.extent in _BLOCK for var in loops)
+    return any(var.extent in BLOCK for var in loops)
 
 
 def _for_any_shape(function: Function) -> Form | None:

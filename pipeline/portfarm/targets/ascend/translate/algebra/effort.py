@@ -1,4 +1,4 @@
-"""Bounds the work on one kernel, in steps, so that the outcome is the same on any machine."""
+"""Bounds the work on one kernel. It counts steps, since a clock would make the outcome depend on the machine."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

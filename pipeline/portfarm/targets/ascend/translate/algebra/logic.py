@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 from portfarm.targets.ascend.translate.algebra.integers import extreme
 from portfarm.targets.ascend.translate.algebra.proof import never_fails, nonnegative
@@ -63,6 +64,7 @@ def eq(term: Term) -> Term:
     return _on_cases(term, "eq") or make("eq", "bool", (term if positive else -term,))
 
 
+@lru_cache(maxsize=1 << 12)
 def negate(term: Term) -> Term:
     if term.op == "constant":
         return FALSE if term.data else TRUE

@@ -1,8 +1,10 @@
 """Terms. Equal terms are one object, and an integer is a polynomial in its normal form."""
 
+import operator
 import weakref
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal
 
 from portfarm.targets.ascend.translate.algebra.effort import spend
@@ -11,6 +13,7 @@ Kind = Literal["int", "float", "bool"]
 Monomial = tuple["Term", ...]
 Polynomial = dict[Monomial, int]
 
+_KEY = operator.attrgetter("key")
 _ON_DEVICE = frozenset({"load", "reduce", "pick", "under", "no shift", "carried", "undefined"})
 
 
@@ -92,7 +95,12 @@ def make(op: str, kind: Kind, args: Iterable[Term] = (), data: Hashable = None) 
 
 
 def integer(value: Term | int) -> Term:
-    return value if isinstance(value, Term) else make("constant", "int", data=value)
+    return value if isinstance(value, Term) else _whole_number(value)
+
+
+@lru_cache(maxsize=1 << 10)
+def _whole_number(value: int) -> Term:
+    return make("constant", "int", data=value)
 
 
 def variable(name: str, extent: Term | None) -> Term:
@@ -108,7 +116,7 @@ TRUE, FALSE = make("constant", "bool", data=True), make("constant", "bool", data
 
 
 def ordered(terms: Iterable[Term]) -> tuple[Term, ...]:
-    return tuple(sorted(terms, key=lambda term: term.key))
+    return tuple(sorted(terms, key=_KEY))
 
 
 def expand(term: Term) -> Polynomial:

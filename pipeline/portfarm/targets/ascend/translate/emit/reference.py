@@ -24,8 +24,6 @@ class _Plain(Host):
     def special(self, term: Term) -> str | None:
         if term.op == "load":
             return widened(term.data.element, self._element(term.data, term.args[0]))
-        if term.op == "dimension" and term.data[0] == "cores":
-            return "int64_t{1}"
         return self._reduced(term) if term.op == "reduce" else super().special(term)
 
     def _reduced(self, term: Term) -> str:

@@ -35,9 +35,9 @@ def _unshifted(total: Term, rate: Term, shift: Term, collectives: Collectives) -
 def _branched(term: Term) -> Iterator[Exponential]:
     """`m < p ? s * exp(m - p) : s`, which is `s * exp(m - max(m, p))`."""
     if term.op == "select" and term.args[0].op in ("lt", "le"):
-        test, *arms = term.args
+        test, yes, no = term.args
         larger = select(test, test.args[1], test.args[0])
-        for scaled, plain, order in ((*arms, test.args), (*arms[::-1], test.args[::-1])):
+        for scaled, plain, order in ((yes, no, test.args), (no, yes, test.args[::-1])):
             fitting = (each for each in exponentials(scaled) if (each.weight, each.x, each.shift) == (plain, *order))
             yield from (replace(each, shift=larger) for each in fitting)
 

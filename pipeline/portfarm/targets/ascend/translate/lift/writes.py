@@ -85,8 +85,8 @@ def _where(write: Write, values: dict[Term, Term], condition: Term) -> Term:
 
 def gathered(write: Write) -> Write:
     """Atomic operations, as one for each address."""
-    assert write.fold
     write = _in_digits(pinned(write))
+    assert write.fold
     together = [var for var in write.vars if var not in write.offset.free]
     inside = [part for part in conjuncts(write.guard) if part.free & set(together)]
     total = reduction(write.fold, write.value, both(*inside), together)

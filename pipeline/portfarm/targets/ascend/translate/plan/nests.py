@@ -7,6 +7,7 @@ from portfarm.targets.ascend.translate.algebra.data import load
 from portfarm.targets.ascend.translate.algebra.folds import identity
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, less, select, without
 from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, find, make, walk
+from portfarm.targets.ascend.translate.plan.atomics import shared_out
 from portfarm.targets.ascend.translate.plan.cases import cases, certain, reads
 from portfarm.targets.ascend.translate.plan.hazards import check_loads, check_stores, whole
 from portfarm.targets.ascend.translate.plan.loops import Loop, loop
@@ -141,7 +142,7 @@ def _is_row(block: Block, var: Term, changed: set[object]) -> bool:
 def plan(blocks: Sequence[Block]) -> list[Nest]:
     changed: set[object] = {store.tensor.pointer for block in blocks for store in block.stores}
     chosen = []
-    for block in blocks:
+    for block in map(shared_out, blocks):
         try:
             chosen.append((block, choose(block)))
         except Refused as refused:

@@ -6,23 +6,17 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from portfarm.targets.ascend.translate.algebra.bounds import bound
-from portfarm.targets.ascend.translate.algebra.data import CORES, Tensor
-from portfarm.targets.ascend.translate.algebra.folds import combine, identity, operands, reduction
-from portfarm.targets.ascend.translate.algebra.integers import ceil_div
-from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, eq, ge, less, select, without
+from portfarm.targets.ascend.translate.algebra.data import Tensor
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, ge, without
 from portfarm.targets.ascend.translate.algebra.polynomials import size
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
-from portfarm.targets.ascend.translate.algebra.rewrite import substitute
-from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, around, find, integer, variable
+from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, around, integer, variable
 from portfarm.targets.ascend.translate.lift.statements import Statement
 from portfarm.targets.ascend.translate.result import Place, Refused
-from portfarm.targets.ascend.translate.space.reductions import fold, scaled, simplified
+from portfarm.targets.ascend.translate.space.reductions import fold, simplified
 from portfarm.targets.ascend.translate.space.reroll import reroll
 from portfarm.targets.ascend.translate.space.reshape import pin, reshape, settle
 from portfarm.targets.ascend.translate.space.space import Space
-
-_LEAST_SHARE = 1024
-"""Of a reduction, for one core."""
 
 
 @dataclass(frozen=True)
@@ -106,33 +100,8 @@ def _rerolled(copies: list[Block]) -> list[Block]:
     return copies
 
 
-def _shared_out(op: str, term: Term, core: Term) -> Term:
-    """The part of a whole reduction that one core takes."""
-    parts = operands(op, term)
-    if len(parts) > 1:
-        return combine(op, *(_shared_out(op, part, core) for part in parts))
-    if op == "add" and (factor := scaled(term, lambda each: "reduce" in each.ops)):
-        return factor[1](_shared_out(op, factor[0], core))
-    if term.op == "reduce" and term.data == op:
-        body, guard, *over = term.args
-        var = max(over, key=lambda each: (each.extent is not None and each.extent.number is None, _stride(body, each)))
-        if var.extent is not None:
-            unit = _LEAST_SHARE if len(over) == 1 and _stride(body, var) <= (0, 1) else 1
-            share = ceil_div(var.extent, CORES * unit) * unit
-            own = variable(var.data[0], share)
-            values = {var: core * share + own}
-            guard = both(substitute(guard, values), less(values[var], var.extent))
-            return reduction(op, substitute(body, values), guard, [own if each is var else each for each in over])
-    return select(eq(core), term, identity(op, term.kind))
-
-
-def _stride(term: Term, var: Term) -> tuple[int, int]:
-    offsets = [each.args[0] for each in find("load", term)] or [term] * (term.kind == "int")
-    return max((size(parts[0]) for offset in offsets if (parts := around(offset, var))), default=(0, 0))
-
-
 def _atomic(block: Block) -> Block:
-    """What goes to one element is reduced first, and each core adds its share."""
+    """What goes to one element is reduced first."""
     if block.stores[0].offset.free:
         block = block.over(reshape(block.space))
     (store,) = block.stores
@@ -141,9 +110,6 @@ def _atomic(block: Block) -> Block:
     inside = [part for part in conjuncts(block.guard) if part.free & set(together)]
     guard, apart = without(block.guard, inside), tuple(var for var in block.vars if var not in together)
     value = fold(store.fold, Space(together, both(*inside), (store.value,)), guard)
-    core = variable("core", CORES)
-    if "reduce" in value.ops and len(apart) <= 1 and (share := _shared_out(store.fold, value, core)).op != "select":
-        return Block((core, *apart), guard, (replace(store, value=share),))
     return Block(apart, guard, (replace(store, value=value),))
 
 
