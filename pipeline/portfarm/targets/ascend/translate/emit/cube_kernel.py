@@ -25,15 +25,21 @@ def _type(matrix: Matrix) -> str:
     return f"MatmulType<TPosition::GM, {_format(matrix)}, {matrix.tensor.element.c}{', true' * matrix.transposed}>"
 
 
+def _columns(matrix: Matrix, count: str) -> str:
+    """As they are stored: FRACTAL_NZ has whole strips of 32 bytes."""
+    strip = 32 // matrix.tensor.element.size
+    return f"({count} + {strip - 1}) / {strip} * {strip}" if matrix.fractal else count
+
+
 def _kernel(name: str, product: Product) -> str:
     a, b, c = product.a, product.b, product.c
     rows = f"row * {32 // a.tensor.element.size}" if a.fractal else "row" if a.transposed else "row * pitch_a"
     columns = "column * pitch_b" if b.fractal or b.transposed else "column"
     shape = (
-        "pitch_a" if a.transposed else "tiling.M",
-        "tiling.N" if b.transposed or b.fractal else "pitch_b",
-        "tiling.Ka" if a.transposed or a.fractal else "pitch_a",
-        "pitch_b" if b.transposed else "tiling.Kb",
+        "pitch_a" if a.transposed or a.fractal else "tiling.M",
+        _columns(b, "tiling.N") if b.transposed or b.fractal else "pitch_b",
+        _columns(a, "tiling.Ka") if a.transposed or a.fractal else "pitch_a",
+        "pitch_b" if b.transposed or b.fractal else "tiling.Kb",
     )
     at = {
         key: f"Global(reinterpret_cast<__gm__ {matrix.tensor.element.c}*>({key}) + {offset})"
