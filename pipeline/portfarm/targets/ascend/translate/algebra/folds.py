@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 from portfarm.targets.ascend.translate.algebra.floats import arithmetic, real
 from portfarm.targets.ascend.translate.algebra.integers import extreme
@@ -12,6 +13,7 @@ _INTEGER_IDENTITIES = {"add": 0, "max": -(1 << 31), "min": (1 << 31) - 1}
 _FLOAT_IDENTITIES = {"add": 0.0, "max": -math.inf, "min": math.inf}
 
 
+@cache
 def identity(op: str, kind: Kind) -> Term:
     return integer(_INTEGER_IDENTITIES[op]) if kind == "int" else real(_FLOAT_IDENTITIES[op])
 
