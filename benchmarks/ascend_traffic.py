@@ -26,7 +26,12 @@ SIZES = {
     "n": 1_000_003,
     **dict.fromkeys(("rows", "tokens", "positions"), 1025),
     **dict.fromkeys(("cols", "d", "dim", "pairs", "pixels"), 1027),
-    **{"images": 33, "channels": 31, "heads": 4, "length": 513, "streams": 4, "vectors": 257},
+    "images": 33,
+    "channels": 31,
+    "heads": 4,
+    "length": 513,
+    "streams": 4,
+    "vectors": 257,
 }
 GATHERS = ("embedding", "index-select")
 """What they must read depends on their data."""

@@ -62,6 +62,10 @@ __global__ void pitched(char* y, int pitch, int cols) {
 __global__ void edges(float* y, float* z, const float* x, int n) {
   EACH(i, n) { y[i] = fmaxf(x[i], 0.5f); z[i] = sinf(x[i]); }
 }
+__global__ void reverse(float* y, const float* x, int n) { EACH(i, n) y[n - 1 - i] = x[i] - x[max(i - 2, 0)]; }
+__global__ void swap_channels(char3* to, const char3* from, int n) {
+  EACH(i, n) to[i] = make_char3(from[i].z, from[i].y / 2, from[i].x);
+}
 __global__ void labelled(float* y, const float* x, const int* labels, int rows, int cols) {
   EACH(i, rows) y[i] = expf(x[i * cols + labels[i]]);
 }
@@ -182,6 +186,19 @@ def test_one_array_may_be_passed_twice_only_where_that_changes_nothing(library):
     for name, arguments in (("edges", (x, floats(9), Same(0))), ("smooth", (x, Same(0)))):
         refusal = library.launch(name, 1, 32, *arguments, 9).refusal
         assert refusal == "y and x are the same array, and it was translated for two"
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_a_reversal_and_a_clamped_index(library, n):
+    x = floats(n)
+    library.expect("reverse", 4, 64, floats(n), x, n, gives={0: (x - x[(np.arange(n) - 2).clip(0)])[::-1]})
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_interleaved_bytes(library, n):
+    x = random.integers(-128, 128, (n, 3)).astype("i1")
+    right = np.trunc(x[:, ::-1] / [1, 2, 1])
+    library.expect("swap_channels", 4, 64, np.zeros_like(x), x, n, gives={0: right})
 
 
 def test_one_element_of_each_row_by_its_label(library):

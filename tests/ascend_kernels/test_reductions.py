@@ -10,6 +10,7 @@ from support.translated import Library
 KERNELS = r"""
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cub/cub.cuh>
 #include <cuda_fp16.h>
 namespace cg = cooperative_groups;
 #define THREAD (blockIdx.x * blockDim.x + threadIdx.x)
@@ -72,7 +73,7 @@ __global__ void one_pass(float* y, const float* x, int cols, float rate) {
   }
   for (int c = threadIdx.x; c < cols; c += 32) y[c] = expf(rate * (x[c] - most)) / sum;
 }
-__global__ void statistics(float* variance, int* place, const float* x, int cols) {
+__global__ void statistics(float* variance, long* place, const float* x, int cols) {
   float mean = 0, squares = 0, most = -INFINITY;
   int at = -1;
   for (int c = 0; c < cols; ++c) {
@@ -112,9 +113,32 @@ __global__ void in_registers(float* c, const float* a, const float* b, int m, in
     for (int j = 0; j < 2; ++j)
       if (row + i < m && col + j < n) c[(row + i) * n + col + j] = sums[i][j];
 }
+__global__ void peak(float* y, const float* x, int n) {
+  using Block = cub::BlockReduce<float, 1024>;
+  __shared__ Block::TempStorage storage;
+  float most = 0;
+  for (int i = THREAD; i < n; i += blockDim.x * gridDim.x) most = fmaxf(most, fabsf(x[i]));
+  most = Block(storage).Reduce(most, cub::Max(), blockDim.x);
+  if (!threadIdx.x) atomicMax((int*)y, __float_as_int(most));
+}
+__global__ void loop_styles(float* y, const float* x, int cols) {
+  const float* row = x + THREAD * cols;
+  float a = 0, b = 0, c = 0, d = 0, lost = 0;
+  for (const float* p = row; p != row + cols; ++p) {
+    float term = *p - lost, next = a + term;
+    lost = (next - a) - term, a = next;
+  }
+  for (int k = cols - 1; k >= 0; --k) b += row[k] * k;
+  int k = 0;
+  do c += row[k] * row[k]; while (++k < cols);
+  for (k = 0; k + 1 < cols; k += 2) d += row[k] - row[k + 1];
+  for (; k < cols; ++k) d += row[k];
+  reinterpret_cast<float4*>(y)[THREAD] = make_float4(a, b / cols, c / cols, d);
+}
 void launch(float* x, unsigned threads) {
   causal_softmax<<<1, 128>>>(x, x, 1);
   one_pass<<<1, 32>>>(x, x, 1, 1);
+  peak<<<1, 100>>>(x, x, 1);
   least<<<1, 64>>>(x, x, 1);
   in_registers<<<1, 64>>>(x, x, x, 1, 1, 1);
   largest<<<1, threads>>>(nullptr, nullptr, 1);
@@ -203,7 +227,7 @@ def test_a_softmax_of_one_pass(library, cols):
 def test_a_running_variance_and_the_first_place_of_a_maximum(library):
     x = np.round(floats(6, 2500) * 20) + 100
     gives = {0: x.var(1, dtype=float), 1: x.argmax(1)}
-    library.expect("statistics", 2, 3, floats(6), np.zeros(6, "i4"), x, 2500, gives=gives)
+    library.expect("statistics", 2, 3, floats(6), np.zeros(6, "i8"), x, 2500, gives=gives)
 
 
 def test_atomics_in_shared_memory_and_a_loop_round_compare_and_swap(library):
@@ -215,3 +239,15 @@ def test_a_product_tiled_in_shared_memory_and_registers_goes_to_the_cube(library
     a, b = floats(21, 35), floats(35, 18)
     library.expect("in_registers", (2, 2), 64, floats(21, 18), a, b, 21, 18, 35, gives={0: a @ b}, within=1e-5)
     assert library.outcomes["in_registers"].kind == "matrix multiply"
+
+
+def test_a_maximum_by_cub_and_an_atomic_on_its_bits(library):
+    x = floats(70_001) * 50
+    library.expect("peak", 7, 100, np.zeros(1, "f4"), x, x.size, gives={0: abs(x).max()}, within=0)
+
+
+@pytest.mark.parametrize("cols", [1, 2, 301])
+def test_loops_compensated_downwards_tested_last_and_with_a_remainder(library, cols):
+    x, k = floats(5, cols), np.arange(cols)
+    right = np.stack([x.sum(1), (x * k).mean(1), (x * x).mean(1), (x * (-1.0) ** k).sum(1)], 1)
+    library.expect("loop_styles", 1, 5, floats(5, 4), x, cols, gives={0: right}, within=1e-5)

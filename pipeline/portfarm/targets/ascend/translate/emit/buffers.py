@@ -70,8 +70,8 @@ class Buffers:
         return self._queue(self.outputs, key, Queue(f"{tensor.pointer.name}_out", tensor.element, pitch))
 
     def _queue(self, queues: dict[Hashable, Queue], key: Hashable, queue: Queue) -> Queue:
-        if queue.pitch and queue.element.size not in (2, 4):
-            raise Refused(f"it reaches {queue.element} elements at a stride, and a core can gather only 2 or 4 bytes")
+        if queue.pitch and queue.element.size > 4:
+            raise Refused(f"it reaches {queue.element} elements at a stride, and a core gathers nothing of 64 bits")
         if key not in queues:
             if len(queues) == _MOST_TENSORS:
                 raise Refused(f"it needs more than the {_MOST_TENSORS} queues that a core has in each direction")

@@ -10,7 +10,7 @@ from portfarm.targets.ascend.translate.algebra.polynomials import strides
 from portfarm.targets.ascend.translate.algebra.proof import require
 from portfarm.targets.ascend.translate.algebra.rewrite import substitute
 from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, walk
-from portfarm.targets.ascend.translate.emit.buffers import COLUMN_PITCH, TRANSPOSED_PITCH, Buffers
+from portfarm.targets.ascend.translate.emit.buffers import COLUMN_PITCH, TRANSPOSED_PITCH, Buffers, Queue
 from portfarm.targets.ascend.translate.emit.code import Code
 from portfarm.targets.ascend.translate.emit.scalars import Scalars, reads_memory
 from portfarm.targets.ascend.translate.emit.tiles import Tile
@@ -74,30 +74,38 @@ class Core(Scalars):
         require(ge(-step * tensor.element.size + _LARGEST_GAP), f"the stride of {tensor} is over 4 GiB")
         return step
 
+    def _queue(self, tile: Tile, load: Term, step: Term, pitch: int) -> Queue:
+        row = substitute(load.args[0], {tile.var: ZERO})
+        return self.buffers.input((load.data, row, step, len(self._ahead)), load.data, pitch)
+
     def _copy_in(self, tile: Tile, load: Term) -> str:
         tensor, (offset,), element = load.data, load.args, load.data.element
-        step, across = self._stride(tensor, offset, tile.var), self._nest.across
-        transposed = across is not None and len(self._ahead) == 1 and stride(offset, across) is ONE
-        pitch = 0 if step is ONE else TRANSPOSED_PITCH if transposed else COLUMN_PITCH
-        queue = self.buffers.input(
-            (tensor, substitute(offset, {tile.var: ZERO}), step, len(self._ahead)), tensor, pitch
-        )
-        address = self._address(tensor, offset)
-        if pitch:
-            columns = self.text(across.data[1] - across) if across and transposed else "1"
-            to = self.buffers.temporary(element.c)
-            self.code.line(f"{queue.name}.CopyIn({to}, {address}, {self.text(step)}, {tile.count}, {columns});")
-            return to
-        name, ahead = (
-            self.code.names.exact(f"{tensor.pointer.name}_tile"),
-            tile.count if queue.shared else self._ahead[-1],
-        )
+        backwards = stride(-offset, tile.var) is ONE
+        if not backwards and (step := self._stride(tensor, offset, tile.var)) is not ONE:
+            return self._copy_column(tile, load, step)
+        queue = self._queue(tile, load, -ONE if backwards else ONE, 0)
+        if queue.shared and element.size == 8:
+            raise Refused("it needs more queues than a core has")
+        name = self.code.names.exact(f"{tensor.pointer.name}_tile")
+        address = self._address(tensor, offset) + f" - ({tile.count} - 1)" * backwards
+        ahead = tile.count if queue.shared or backwards else self._ahead[-1]
         self.code.line(
             f"const LocalTensor<{element.c}> {name} = {queue.name}.CopyIn({address}, {tile.count}, {ahead});"
         )
-        if queue.shared and element.size == 8:
-            raise Refused("it needs more queues than a core has")
-        return tile.moved(name, element.c) if queue.shared else name
+        return tile.backwards(name, element) if backwards else tile.moved(name, element.c) if queue.shared else name
+
+    def _copy_column(self, tile: Tile, load: Term, step: Term) -> str:
+        element, across = load.data.element, self._nest.across
+        if across is None or len(self._ahead) > 1 or stride(load.args[0], across) is not ONE or element.size == 1:
+            queue, columns = self._queue(tile, load, step, COLUMN_PITCH), "1"
+        else:
+            queue, columns = self._queue(tile, load, step, TRANSPOSED_PITCH), self.text(across.data[1] - across)
+        to, address = (
+            self.buffers.temporary("int16_t" if element.size == 1 else element.c),
+            self._address(load.data, *load.args),
+        )
+        self.code.line(f"{queue.name}.CopyIn({to}, {address}, {self.text(step)}, {tile.count}, {columns});")
+        return tile.as_bytes(to, element.c) if element.size == 1 else to
 
     def _settle(self, terms: Sequence[Term], var: Term) -> None:
         """Works out, before the loop over `var`, the scalars that its vectors need."""
@@ -181,6 +189,7 @@ class Core(Scalars):
                     tile.store(store.value, element, name)
                 except Refused as refused:
                     raise refused.at(store.place) from None
+                name = tile.as_shorts(name) if element.size == 1 and step is not ONE else name
                 filled.append((store, queue, name, tile.count, step))
             if var is not NO_VECTOR:
                 self.code.line("// CopyOut")

@@ -3,7 +3,7 @@
 import math
 from functools import reduce
 
-from portfarm.targets.ascend.translate.algebra.data import whole
+from portfarm.targets.ascend.translate.algebra.data import INT, whole
 from portfarm.targets.ascend.translate.algebra.floats import add, call, compare, fdiv, mul, real, sub, to_float, to_int
 from portfarm.targets.ascend.translate.algebra.logic import select
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
@@ -65,6 +65,8 @@ def lowered(term: Term) -> Term:
         return make("or_bits", "int", term.args) - make("and_bits", "int", term.args)
     if term.op == "wrap":
         (value,), bits = term.args, 8 * term.data.size
+        if bits == 64:
+            raise Refused("it computes in 64 bits on data, and the vector unit has nothing of 64 bits")
         if bits == 32:
             return value
         if term.data.unsigned:
@@ -91,6 +93,17 @@ def lowered_test(test: Term, var: Term) -> Term:
     # The difference may not fit in 32 bits. Where it does not, a rough one has the right sign.
     rough = _estimate(term)
     return compare("le", 0, select(compare("lt", call("abs", rough), 1 << 30), to_float(term), rough))
+
+
+def fits_32_bits(term: Term) -> bool:
+    """Whether an integer is only ever an index, or a choice among values of 32 bits."""
+    if term.op in ("select", "min", "max"):
+        return all(map(fits_32_bits, term.args[-2:]))
+    if term.op == "reduce":
+        return term.data != "add" and fits_32_bits(term.args[0])
+    if term.op == "load":
+        return bool(term.data.element.size < 4 or term.data.element == INT)
+    return term.op == "variable" or (term.number is not None and -(1 << 31) <= term.number < 1 << 31)
 
 
 def check_signed(term: Term, var: Term) -> None:

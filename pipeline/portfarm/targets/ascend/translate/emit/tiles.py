@@ -11,6 +11,7 @@ from portfarm.targets.ascend.translate.algebra.term import ONE, ZERO, Term, expa
 from portfarm.targets.ascend.translate.emit.buffers import Buffers, viewed
 from portfarm.targets.ascend.translate.emit.lowering import (
     check_signed,
+    fits_32_bits,
     lowered,
     lowered_test,
     numbers_only,
@@ -71,6 +72,20 @@ class Tile:
 
     def moved(self, tile: str, c_type: str, into: str | None = None) -> str:
         return self._emit("DataCopy", c_type, tile, into=into, count=f"Padded<{c_type}>({self.count}, 32)")
+
+    def as_bytes(self, tile: str, c_type: str) -> str:
+        """Values of 16 bits, each of which is a byte."""
+        return viewed(self._cast(self._cast(tile, "half"), "uint8_t"), c_type)
+
+    def as_shorts(self, tile: str) -> str:
+        return self._cast(self._cast(viewed(tile, "uint8_t"), "half"), "int16_t", "rint")
+
+    def backwards(self, tile: str, element: Element) -> str:
+        if element.size not in (2, 4):
+            raise Refused(f"it reads {element} elements backwards, and a core gathers only 16 or 32 bits")
+        steps = self._emit("Muls", "int32_t", self._emit("CreateVecIndex", "int32_t", "0"), f"-{element.size}")
+        offsets = self._emit("Adds", "int32_t", steps, f"static_cast<int32_t>(({self.count} - 1) * {element.size})")
+        return self._emit("Gather", element.c, tile, viewed(offsets, "uint32_t"), "0")
 
     def value(self, term: Term, into: str | None = None) -> str:
         """The tile that holds `term`. It is `into` where an instruction can leave it there."""
@@ -259,7 +274,9 @@ class Tile:
             else:
                 self.moved(raw if term.data.element == element else viewed(raw, element.c), element.c, tile)
         elif element.size == 8:
-            raise Refused(f"it stores {element}, and the vector unit has nothing of 64 bits")
+            if not fits_32_bits(term):
+                raise Refused(f"it stores {element}, and the vector unit has nothing of 64 bits")
+            self._cast(self.value(term), "", into=viewed(tile, "int64_t"))
         elif element.size == 4:
             to = tile if element in (FLOAT, INT) else viewed(tile, "int32_t")
             if (result := self.value(term, to)) != to:

@@ -7,7 +7,18 @@ from portfarm.targets.ascend.translate.algebra.data import Tensor, is_null, load
 from portfarm.targets.ascend.translate.algebra.exponents import reshifted
 from portfarm.targets.ascend.translate.algebra.logic import both, either, eq, ge, less, negate, select
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
-from portfarm.targets.ascend.translate.algebra.term import FALSE, ONE, TRUE, ZERO, Term, expand, find, integer, walk
+from portfarm.targets.ascend.translate.algebra.term import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    expand,
+    find,
+    integer,
+    make,
+    walk,
+)
 from portfarm.targets.ascend.translate.front.ir import Instruction, Type
 from portfarm.targets.ascend.translate.lift.access import from_bits
 from portfarm.targets.ascend.translate.lift.maths import float_comparison
@@ -47,9 +58,20 @@ def _is_data(term: Term) -> bool:
     return "load" in term.ops and all(each.op != "variable" for each in walk(term, into=lambda part: part.op != "load"))
 
 
+def _may_overflow(term: Term) -> bool:
+    """Whether it computes on data of 32 bits, and so may need more."""
+    parts = walk(term, into=lambda part: part.kind == "int" and part.op not in ("load", "reduce"))
+    return any(each.op == "load" and each.kind == "int" and each.data.element.size == 4 for each in parts)
+
+
 def _exact(term: Term, kind: Type, *, unsigned: bool) -> Term:
     """As `widened`, and data of 32 bits may also be read with the other sign than it was declared with."""
     term = widened(term, kind, unsigned=unsigned)
+    if kind == "i64" and term.op in ("sum", "reduce"):
+        sums = (each.args[0] for each in find("reduce", term) if each.data == "add" and each.kind == "int")
+        if any(load.kind == "int" and load.data.element.size >= 4 for load in find("load", *sums)):
+            raise Refused("it adds up integers in 64 bits, and the vector unit has nothing of 64 bits")
+        return make("wrap", "int", (term,), whole(64)) if _is_data(term) and _may_overflow(term) else term
     if kind != "i32" or not _is_data(term):
         return term
     loads = (each for each in walk(term, into=lambda part: part.op != "load") if each.op == "load")

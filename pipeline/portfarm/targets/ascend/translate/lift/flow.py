@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from portfarm.targets.ascend.translate.algebra.integers import div, extreme
-from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, negate, without
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, ge, negate, without
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative
 from portfarm.targets.ascend.translate.algebra.rewrite import given, replace, substitute
 from portfarm.targets.ascend.translate.algebra.term import FALSE, TRUE, ZERO, Term, affine, find, variable
@@ -60,6 +60,8 @@ class Flow:
     def __init__(self, function: Function, machine: Machine) -> None:
         self._function, self._machine = function, machine
         self._steps = 0
+        self._open: list[tuple[Term, frozenset[int]]] = []
+        """The counter and the blocks of each loop that is being run on a variable."""
         self._survey: _Survey | None = None
         """While a loop is only being looked over."""
 
@@ -96,6 +98,7 @@ class Flow:
 
     def _leave(self, entry: _Edge, branch: Instruction) -> Iterator[_Edge]:
         condition = number(self._machine.value(branch.operands[0])) if branch.operands else TRUE
+        condition = self._as_limit(condition, branch.detail)
         for target, holds in zip(branch.detail, (condition, negate(condition)), strict=False):
             when, threads = both(entry.when, holds), self._machine.threads
             if when is FALSE or (threads.knows(holds) and not threads.active(when)):
@@ -103,6 +106,17 @@ class Flow:
             phis = (step for step in self._function.blocks[target] if step.op == "phi")
             values = {phi.id: self._machine.value(phi.operands[phi.detail.index(entry.target)]) for phi in phis}
             yield _Edge(when, target, values)
+
+    def _as_limit(self, condition: Term, targets: Sequence[int]) -> Term:
+        """A loop that ends when its counter equals something has been below that until then."""
+        counter, body = self._open[-1] if self._open else (ZERO, frozenset())
+        equal, leaves = (condition, targets[0]) if condition.op == "eq" else (negate(condition), targets[-1])
+        parts = affine(equal.args[0], counter) if equal.op == "eq" and counter in equal.free else None
+        others = [target for block in body for target in self._function.successors(block) if target not in body]
+        if not (parts and parts[0].number and others == [leaves]):
+            return condition
+        reached = ge(equal.args[0] * (1 if parts[0].number > 0 else -1))
+        return reached if condition is equal else negate(reached)
 
     def _unknown(self, kind: Type, what: int) -> Value:
         if isinstance(kind, tuple):
@@ -219,7 +233,11 @@ class Flow:
         for buffer in sorted(survey.stored, key=repr):
             memory.logs[buffer] = (*memory.logs.get(buffer, ()), Iteration(counter))
             memory.tables.pop(buffer, None)
-        back, ways_out = self._round(_Edge(entry.when, entry.target, held))
+        self._open.append((counter, self._function.loops[entry.target]))
+        try:
+            back, ways_out = self._round(_Edge(entry.when, entry.target, held))
+        finally:
+            self._open.pop()
         if back is None or len({edge.target for edge in ways_out}) != 1:
             raise Refused("its loop has no end, or ends in several places")
         closing = Closing(self._machine.memory, counter, going := _going(back, entry, counter), entry.when)

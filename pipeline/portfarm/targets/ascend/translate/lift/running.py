@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 from portfarm.targets.ascend.translate.algebra.exponents import Exponential, exponentials, reshifted
 from portfarm.targets.ascend.translate.algebra.floats import add, compare, fdiv, mul, real, sub, to_float
@@ -112,6 +113,21 @@ def _welford(loop: _Loop, values: Sequence[Carried], totals: dict[Term, Term]) -
                 totals[each.before] = add(each.start, loop.over("add", mul(sub(value, final), sub(value, final))))
 
 
+def _kahan(loop: _Loop, values: Sequence[Carried], totals: dict[Term, Term]) -> None:
+    """The vector unit sums as a tree, which loses about as little."""
+    for total, lost in permutations((each for each in values if each.before.kind == "float"), 2):
+        step = total.after.args[1] if total.after.op == "add" else total.after
+        value = step.args[0] if step.op == "add" else step
+        kept = total.after is add(total.before, sub(value, lost.before))
+        if (
+            kept
+            and lost.start is real(0)
+            and loop.fresh(value)
+            and lost.after is sub(sub(total.after, total.before), step)
+        ):
+            totals |= {total.before: add(total.start, loop.over("add", value)), lost.before: real(0)}
+
+
 def _unguarded(loop: _Loop, values: Sequence[Carried]) -> tuple[_Loop, Sequence[Carried]]:
     """With a condition that all the updates are under as one on the iteration."""
     first = values[0].after
@@ -133,6 +149,7 @@ def final_values(values: Sequence[Carried], counter: Term, going: Term) -> dict[
         return totals
     loop, values = _unguarded(loop, values)
     _welford(loop, values, totals)
+    _kahan(loop, values, totals)
     for own in (each for each in values if each.before not in totals):
         others = (each for each in values if each.before in totals and contains(own.after, each.before))
         found = (form(loop, own, most, totals[most.before]) for most in others for form in (_rescaled, _place))

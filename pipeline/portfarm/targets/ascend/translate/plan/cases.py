@@ -3,13 +3,14 @@
 The vector unit works out both arms of a choice, so it would otherwise read what the kernel takes care not to.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from portfarm.targets.ascend.translate.algebra.bounds import bound
-from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, ge, implies, negate
-from portfarm.targets.ascend.translate.algebra.rewrite import given
-from portfarm.targets.ascend.translate.algebra.term import FALSE, Term, walk
+from portfarm.targets.ascend.translate.algebra.data import load
+from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, ge, implies, negate, select
+from portfarm.targets.ascend.translate.algebra.rewrite import given, replace, transform
+from portfarm.targets.ascend.translate.algebra.term import FALSE, Term, atoms_of, walk
 from portfarm.targets.ascend.translate.result import Refused
 
 _MOST_CASES = 64
@@ -32,6 +33,19 @@ def certain(term: Term) -> frozenset[Term]:
     if term.op == "select":
         return certain(term.args[0]) | (certain(term.args[1]) & certain(term.args[2]))
     return frozenset((term,) if term.op == "load" else ()).union(*map(certain, term.args))
+
+
+def unclamped(root: Term) -> Term:
+    """With a load at an index that is clamped as a choice between two loads."""
+
+    def step(term: Term, visit: Callable[[Term], Term]) -> Term | None:
+        atoms = atoms_of(term.args[0]) if term.op == "load" else ()
+        for clamp in (atom for atom in atoms if atom.op in ("min", "max") and atom.free and "load" not in atom.ops):
+            a, b = (visit(load(term.data, replace(term.args[0], {clamp: arm}))) for arm in clamp.args)
+            return select(ge((clamp.args[0] - clamp.args[1]) * (1 if clamp.op == "max" else -1)), a, b)
+        return None if "load" in term.ops else term
+
+    return transform(root, step)
 
 
 def _tests(condition: Term) -> Iterator[Term]:

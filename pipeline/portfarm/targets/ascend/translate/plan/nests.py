@@ -8,7 +8,7 @@ from portfarm.targets.ascend.translate.algebra.folds import identity
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, less, select, without
 from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, find, make, walk
 from portfarm.targets.ascend.translate.plan.atomics import shared_out
-from portfarm.targets.ascend.translate.plan.cases import cases, certain, reads
+from portfarm.targets.ascend.translate.plan.cases import cases, certain, reads, unclamped
 from portfarm.targets.ascend.translate.plan.hazards import check_loads, check_stores, whole
 from portfarm.targets.ascend.translate.plan.loops import Loop, loop
 from portfarm.targets.ascend.translate.plan.vectors import NO_VECTOR, SCATTERED, arranged, choose, stride, trips
@@ -99,7 +99,7 @@ def _ahead(runs: Sequence[Run], changed: set[object]) -> dict[Term, Term]:
 
 def _across(block: Block, var: Term) -> Term | None:
     strided = [term.args[0] for term in reads(*_values(block)) if term.op == "load" and var in term.free]
-    offsets = [offset for offset in strided if stride(offset, var) is not ONE]
+    offsets = [offset for offset in strided if stride(offset, var) not in (ONE, None)]
     return next((each for offset in offsets for each in block.vars if stride(offset, each) is ONE), None)
 
 
@@ -142,7 +142,7 @@ def _is_row(block: Block, var: Term, changed: set[object]) -> bool:
 def plan(blocks: Sequence[Block]) -> list[Nest]:
     changed: set[object] = {store.tensor.pointer for block in blocks for store in block.stores}
     chosen = []
-    for block in map(shared_out, blocks):
+    for block in (shared_out(each.mapped(unclamped)) for each in blocks):
         try:
             chosen.append((block, choose(block)))
         except Refused as refused:

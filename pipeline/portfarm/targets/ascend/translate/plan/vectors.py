@@ -38,9 +38,11 @@ def stride(offset: Term, var: Term) -> Term | None:
     return parts[0] if parts and parts[0].invariant and nonnegative(parts[0]) else None
 
 
-def _access(offset: Term, var: Term) -> float:
+def _access(offset: Term, var: Term, *, loads: bool = False) -> float:
     if var not in offset.free:
         return _START
+    if loads and stride(-offset, var) is ONE:
+        return _START + 2 * length(var)
     step = stride(offset, var)
     return math.inf if step is None else _START + length(var) * (1 if step is ONE else _STRIDED)
 
@@ -49,7 +51,7 @@ def _cost(terms: Sequence[Term], var: Term) -> float:
     total = _START + length(var) / _STRIDED
     for term in reads(*terms):
         if term.op == "load":
-            total += _access(term.args[0], var)
+            total += _access(term.args[0], var, loads=True)
         elif var not in term.free:
             total += min(_costs_along(term).values())
         elif any(var in part.free and "load" not in part.ops for part in conjuncts(term.args[1])):

@@ -19,6 +19,7 @@ from portfarm.targets.ascend.translate.algebra.term import (
     affine,
     around,
     contains,
+    expand,
     find,
     variable,
 )
@@ -122,6 +123,19 @@ def split(space: Space) -> Space | None:
     return None
 
 
+def turn(space: Space) -> Space | None:
+    """A variable that goes backwards through memory: in the first store, or else in every load."""
+    stores = space.terms[: min(1, len(space.terms) // 2)]
+    offsets = stores or [term.args[0] for term in find("load", *space.terms)]
+    for var in space.vars:
+        slopes = [affine(offset, var) for offset in offsets if var in offset.free]
+        falling = (each and each[0].invariant and max(expand(each[0]).values()) < 0 for each in slopes)
+        if var.extent is not None and slopes and all(falling):
+            turned = variable(f"{var.data[0]}-", var.extent)
+            return space.having({var: var.extent - 1 - turned}, turned)
+    return None
+
+
 def relax(space: Space) -> Space | None:
     """Gives an end to a loop whose limit also depends on other variables."""
     for var in (var for var in space.vars if var.extent is None):
@@ -164,7 +178,7 @@ def settle(space: Space, *changes: Callable[[Space], Space | None]) -> Space:
 
 
 def reshape(space: Space) -> Space:
-    return settle(space, pin, merge, tighten, split, relax)
+    return settle(space, pin, merge, tighten, split, relax, turn)
 
 
 def unsplit(space: Space) -> Space:

@@ -63,7 +63,9 @@ class ColumnInput {
   }
 
   // Gathers `count` elements into `to`. It may read up to `columns` of each row.
-  __aicore__ inline void CopyIn(const LocalTensor<T>& to, __gm__ T* from, int64_t stride, uint32_t count,
+  // No byte can be gathered, so each comes with a zero after it, as 16 bits.
+  template <class Gathered>
+  __aicore__ inline void CopyIn(const LocalTensor<Gathered>& to, __gm__ T* from, int64_t stride, uint32_t count,
                                 int64_t columns) {
     if (!width_ || from - held_ < 0 || from - held_ >= width_ || count != count_) {
       Release();
@@ -73,11 +75,12 @@ class ColumnInput {
       const uint32_t bytes = width_ * sizeof(T), gap = (Greatest<int64_t>(stride, 1) - width_) * sizeof(T);
       const DataCopyExtParams rows{static_cast<uint16_t>(count), bytes, gap, (kPitch - bytes) / 32, 0};
       LocalTensor<T> next = queue_.template AllocTensor<T>();
-      DataCopyPad(next, Global(from), rows, DataCopyPadExtParams<T>{});
+      DataCopyPad(next, Global(from), rows, DataCopyPadExtParams<T>{sizeof(T) == 1, 0, sizeof(T) == 1, T{}});
       queue_.EnQue(next);
       tile_ = queue_.template DeQue<T>();
     }
-    Gather(to, tile_, rows_.template Get<uint32_t>(), static_cast<uint32_t>((from - held_) * sizeof(T)), count);
+    const uint32_t column = (from - held_) * sizeof(T);
+    Gather(to, tile_.template ReinterpretCast<Gathered>(), rows_.template Get<uint32_t>(), column, count);
   }
 
   __aicore__ inline void Release() {
@@ -128,9 +131,11 @@ class ColumnOutput {
 
   __aicore__ inline LocalTensor<T> Allocate() { return dense_.template Get<T>(); }
 
-  __aicore__ inline void CopyOut(__gm__ T* to, const LocalTensor<T>& tile, uint32_t count, int64_t stride) {
+  // Bytes come widened to 16 bits.
+  template <class Wide>
+  __aicore__ inline void CopyOut(__gm__ T* to, const LocalTensor<Wide>& tile, uint32_t count, int64_t stride) {
     LocalTensor<T> blocks = queue_.template AllocTensor<T>();
-    Brcb(blocks, tile, static_cast<uint8_t>((count + 7) / 8), BrcbRepeatParams{1, 8});
+    Brcb(blocks.template ReinterpretCast<Wide>(), tile, static_cast<uint8_t>((count + 7) / 8), BrcbRepeatParams{1, 8});
     queue_.EnQue(blocks);
     blocks = queue_.template DeQue<T>();
     const uint32_t gap = (Greatest<int64_t>(stride, 1) - 1) * sizeof(T);
