@@ -72,6 +72,27 @@ CHECKED(one_lane_reads_what_its_wavefront_wrote_to_global_memory) {
   EXPECT(*total, 63 * 32);
 }
 
+__global__ void permuteStructs(const int* places, int* out) {
+  struct Triple {
+    int parts[3];
+  };
+  __shared__ Triple triples[64];
+  triples[threadIdx.x] = {{0, 1, int(threadIdx.x)}};
+  __syncthreads();
+  triples[places[threadIdx.x]] = triples[threadIdx.x];
+  __syncthreads();
+  out[threadIdx.x] = triples[threadIdx.x].parts[2 + places[63]];
+}
+
+CHECKED(a_wavefront_reads_all_its_structs_before_it_writes_one) {
+  int *places = zeros<int>(64), *out = zeros<int>(64);
+  finish();
+  for (int t = 0; t < 64; ++t) places[t] = 63 - t;
+  permuteStructs<<<1, 64>>>(places, out);
+  finish();
+  for (int t = 0; t < 64; ++t) EXPECT(out[t], 63 - t);
+}
+
 __global__ void reverseWithoutBarrier(int* out) {
   __shared__ int memory[128];
   memory[threadIdx.x] = threadIdx.x;

@@ -74,6 +74,20 @@ Pending scan(BasicBlock& block, Pending pending, SetVector<Instruction*>& hazard
   return pending;
 }
 
+// On the card, every lane reads its struct before any writes one. A copy on the stack makes room for a wait between.
+void splitCopy(MemTransferInst& copy) {
+  const Pending accesses = accessesOf(copy);
+  auto* length = dyn_cast<ConstantInt>(copy.getLength());
+  if (!length || accesses.size() != 2 || !conflicts(accesses[0], accesses[1])) return;
+  IRBuilder<> builder(&copy);
+  const Align alignment = copy.getSourceAlign().valueOrOne();
+  Value* held = new AllocaInst(ArrayType::get(builder.getInt8Ty(), length->getZExtValue()), 0, nullptr, alignment, "",
+                               copy.getFunction()->getEntryBlock().begin());
+  builder.CreateMemCpy(held, alignment, copy.getRawSource(), alignment, length, copy.isVolatile());
+  builder.CreateMemCpy(copy.getRawDest(), copy.getDestAlign(), held, alignment, length, copy.isVolatile());
+  copy.eraseFromParent();
+}
+
 bool readsBlockIndex(const LoadInst& load) {
   int64_t offset = 0;
   const Value* holder = GetPointerBaseWithConstantOffset(load.getPointerOperand(), offset, load.getDataLayout());
@@ -124,6 +138,7 @@ void findGlobalHazards(Function& function, SetVector<Instruction*>& hazards) {
 }  // namespace
 
 std::vector<Instruction*> memoryHazards(Function& function) {
+  for (MemTransferInst* copy : instructionsOf<MemTransferInst>(function)) splitCopy(*copy);
   SetVector<Instruction*> hazards;
   findGlobalHazards(function, hazards);
   DenseMap<BasicBlock*, Pending> atEntry;
