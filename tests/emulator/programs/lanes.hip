@@ -76,21 +76,21 @@ __global__ void permuteStructs(const int* places, int* out) {
   struct Triple {
     int parts[3];
   };
-  __shared__ Triple triples[64];
+  __shared__ Triple triples[32];
   triples[threadIdx.x] = {{0, 1, int(threadIdx.x)}};
   __syncthreads();
   triples[places[threadIdx.x]] = triples[threadIdx.x];
   __syncthreads();
-  out[threadIdx.x] = triples[threadIdx.x].parts[2 + places[63]];
+  out[threadIdx.x] = triples[threadIdx.x].parts[2 + places[31]];
 }
 
-CHECKED(a_wavefront_reads_all_its_structs_before_it_writes_one) {
-  int *places = zeros<int>(64), *out = zeros<int>(64);
+CHECKED(a_warp_reads_all_its_structs_before_it_writes_one) {
+  int *places = zeros<int>(32), *out = zeros<int>(32);
   finish();
-  for (int t = 0; t < 64; ++t) places[t] = 63 - t;
-  permuteStructs<<<1, 64>>>(places, out);
+  for (int t = 0; t < 32; ++t) places[t] = 31 - t;
+  permuteStructs<<<1, 32>>>(places, out);
   finish();
-  for (int t = 0; t < 64; ++t) EXPECT(out[t], 63 - t);
+  for (int t = 0; t < 32; ++t) EXPECT(out[t], 31 - t);
 }
 
 __global__ void reverseWithoutBarrier(int* out) {
