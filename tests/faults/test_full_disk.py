@@ -21,12 +21,13 @@ def test_a_command_that_fills_its_folder_neither_passes_nor_fails(tmp_path, disk
     cases = {
         "says nothing": f"{LAUNCH}; {FILL} 2>/dev/null || true",
         "tidies up": f"{LAUNCH}; {FILL} || rm filler; false",
+        "is a compiler": f"{LAUNCH}; yes {'i' * 999} | head -c 20000000 | g++ -E -xc++ - -o big.ii",
         "has room again": f"{LAUNCH}; echo 1",
     }
     projects = scripted_project(tmp_path, cases), scripted_project(tmp_path / "q", cases, name="q", build=FILL)
     env = {"TMPDIR": str(disk.path)}
     published = portfarm("run", projects[0], "--lanes=hip-emu", out=tmp_path / "out", env=env, under=disk.under)
-    assert published.statuses() == {"says nothing": "error", "tidies up": "error", "has room again": "unverified"}
+    assert published.statuses() == dict.fromkeys(cases, "error") | {"has room again": "unverified"}
     assert "No space left" in published.result(case="says nothing")["message"]
     published = portfarm("run", projects[1], "--lanes=hip-emu", out=tmp_path / "out", env=env, under=disk.under)
     assert (published.code, "No space left" in published.output) == (3, True)

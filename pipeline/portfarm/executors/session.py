@@ -17,6 +17,8 @@ GRACE_SECONDS = 2.0
 STDOUT, STDERR = 1, 2
 
 NO_SPACE = "No space left on device"
+# GCC loses the error's number, and blames an invalid argument.
+_COMPLAINTS = (NO_SPACE.encode(), b"fatal error: when writing output to", b"fatal error: error writing to")
 _FULL_BYTES = 1 << 20
 _TIGHT_BYTES = 4 << 30
 
@@ -58,7 +60,7 @@ class Output:
             self._files[stream].write(data[: self._room])
             self._files[stream].flush()
             self._room -= len(data)
-            self.complained_of_space |= NO_SPACE.encode() in data
+            self.complained_of_space |= any(each in data for each in _COMPLAINTS)
 
 
 @contextmanager

@@ -216,7 +216,7 @@ class Bench:
         if not (desk.tree.host / what.cwd).is_dir():
             raise ProjectError(f"its `cwd` is not a folder of the built tree: {what.cwd}")
         if isinstance(what, Case) and what.operator:
-            script, lent = operators.prepare(self.station, what.operator, script, desk.tree.host / what.cwd)
+            script, lent = operators.prepare(self.station, what.operator, script, desk.tree.host, what.cwd)
             mounts += lent
         into.mkdir(parents=True)
         for name in (STDOUT_FILE, STDERR_FILE):

@@ -20,17 +20,17 @@ from portfarm.run.plan import Plan
 from portfarm.run.station import Station
 
 
-def prepare(station: Station, operator: Operator, script: str, cwd: Path) -> tuple[str, tuple[Mount, ...]]:
-    """Writes its inputs into `cwd`. Gives what to run there in place of `script`, and what that needs mounted."""
+def prepare(station: Station, operator: Operator, script: str, tree: Path, cwd: str) -> tuple[str, tuple[Mount, ...]]:
+    """Writes its inputs into `cwd`, of `tree`. Gives what to run there in place of `script`, and its mounts."""
     from portfarm.operators.exchange import write_inputs
 
-    write_inputs(operator, station.lane.target, make_way(cwd / INPUTS, cwd))
+    write_inputs(operator, station.lane.target, make_way(tree / cwd / INPUTS, tree))
     if not _is_interpreted(station, operator):
         return script, ()
     if why := request.absence("triton"):
         raise FarmError(why)
     own = operator.alone_on(station.lane.target)
-    request.write_request(own, station.bundle.port.arch, make_way(cwd / request.FILE, cwd), emulated=True)
+    request.write_request(own, station.bundle.port.arch, make_way(tree / cwd / request.FILE, tree), emulated=True)
     interpreter = python.script("interpret_triton", station.env)
     files = (f"{FOLDER}/{name}" for name in (request.FILE, INPUTS, OUTPUTS))
     return f"cd .. && TRITON_INTERPRET=1 exec {shlex.join((*interpreter.argv, *files))}", interpreter.mounts
