@@ -139,8 +139,8 @@ void checkMeetingPlace(const void* shared, const Local& scratch, int32_t cores) 
 
 void syncAll(bool vectorsOnly, bool inSoftware) {
   if (running().cube && (vectorsOnly || inSoftware)) return;
-  if (!inSoftware && !launch.mixed) {
-    fault("synchronisation", "SyncAll needs a mixed type of kernel, such as __mix__(0, 1) or KERNEL_TYPE_MIX_AIV_1_0");
+  if (!inSoftware && !launch.mixed) {  // Its page forbids this, and yet Huawei's own samples do it.
+    warn("synchronisation", "SyncAll needs a mixed type of kernel, such as __mix__(0, 1) or KERNEL_TYPE_MIX_AIV_1_0");
   }
   if (!vectorsOnly && !launch.cubes) fault("synchronisation", "SyncAll<false> hangs, as the kernel has no cube cores");
   if (launch.blocks > physicalBlocks()) {

@@ -32,7 +32,8 @@ _UNKNOWN = re.compile(
     r"error: (?:no (?:member|type|template) named '(\w+)' in (?:namespace )?"
     r"'(?:AscendC|[Mm]atmul|platform_ascendc|optiling)"
     r"|(?:use of undeclared identifier|unknown type name) '((?:acl|ACL_|asc_)\w+)'"
-    r"|'((?:acl|aclnn|lib|tiling|adv_api|basic_api|c_api|tensor_api|register|utils)/[\w/]+\.h)' file not found)"
+    r"|'((?:(?:acl|aclnn|lib|tiling|adv_api|basic_api|c_api|tensor_api|register|utils)/|kernel_operator_)[\w/]+\.h)'"
+    r" file not found)"
 )
 _UNDECLARED = re.compile(r"error: (?:use of undeclared identifier|unknown type name|no template named) '([A-Z]\w+)'")
 
