@@ -7,6 +7,7 @@ each toolchain once for a project, gives hipify all of its files at once, and co
 """
 
 import argparse
+import compileall
 import os
 import resource
 import shlex
@@ -128,7 +129,8 @@ def timed(title: str, work: Callable[[], object], beside: tuple[float, float] | 
     return wall, cpu
 
 
-def heading() -> None:
+def begin() -> None:
+    compileall.compile_dir(Path(emulator.__file__).parents[1], quiet=1)  # As installing Portfarm does.
     print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}")
     print(f"{'':44} {'wall s':>8} {'CPU s':>8} {'wall ratio':>10} {'CPU ratio':>10}")
 
@@ -161,8 +163,7 @@ def main() -> None:
             work = (LANES, f"-j{options.jobs}", f"--executor={options.executor}", f"--out={scratch / 'out'}")
             portfarm(scratch, "run", projects, *work)
 
-        heading()
-        portfarm(scratch, "doctor")
+        begin()
         timed("portfarm --help", lambda: portfarm(scratch, "--help"))
         if options.shipped:
             projects = Path(__file__).resolve().parents[1] / "projects"

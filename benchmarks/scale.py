@@ -17,7 +17,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from incremental import LANES, command_line, heading, timed
+from incremental import LANES, begin, command_line, timed
 
 LAUNCH = """echo '{"event": "launch", "kernel": "k", "count": 1}' >>"$PORTFARM_TRACE" """
 
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--lanes", default="hip-emu", help=f"{LANES} compares each case with the original's")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
-    heading()
+    begin()
     if options.projects:
         measure(10 * options.projects, 1, options, measure(options.projects, 1, options))
     if options.cases:
