@@ -16,6 +16,7 @@ from portfarm.model.status import Status
 from portfarm.output import FILES
 from portfarm.run.plan import Item, Performed, Plan
 from portfarm.run.results import new_result
+from portfarm.run.station import Station
 
 _LOG = "pytest.log"
 _POLL_SECONDS = 0.2
@@ -47,7 +48,18 @@ def _batches(plan: Plan) -> Iterator[Plan]:
     family_size = plan.options.family_size or sum(item.kind == "benchmark" for item in plan.items)
     options = replace(plan.options, family_size=family_size)
     for start in range(0, len(plan.items), _BATCH):
-        yield replace(plan, options=options, items=plan.items[start : start + _BATCH])
+        items = plan.items[start : start + _BATCH]
+        yield replace(plan, options=options, items=items, stations=tuple(_serving(plan.stations, items)))
+
+
+def _serving(stations: Sequence[Station], items: Sequence[Item]) -> Iterator[Station]:
+    """Those of the items' projects, with the cases of their names. An item leans on the same case of another lane."""
+    names = {(item.project, item.name) for item in items}
+    projects = {project for project, _ in names}
+    for station in stations:
+        if (project := station.bundle.port.project) in projects:
+            cases = tuple(case for case in station.bundle.cases if (project, case.name) in names)
+            yield replace(station, bundle=replace(station.bundle, cases=cases))
 
 
 def _through_pytest(plan: Plan, given: _Given, *more: str) -> tuple[Item, ...]:
