@@ -64,6 +64,14 @@ def build_bundles(jobs: Sequence[Job], scratch: Path, options: BuildOptions) -> 
     return folders
 
 
+def build_converted(job: Job, converted: Converted, scratch: Path, options: BuildOptions) -> Path:
+    """The folder of one job's bundle, from a tree that is converted and patched already."""
+    sources = _Sources(job.project, scratch / "source", options)
+    sources.converted[job.lane.target] = _Once(lambda: converted)
+    _build(job, sources, scratch / "bundle", options, options.jobs)
+    return scratch / "bundle"
+
+
 class _Once(Generic[T]):
     """Does its work for the first thread that asks, and gives the others the same value or the same error."""
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from portfarm import log
 from portfarm.archives import unpack_tar
 from portfarm.build.bundle import read_bundle
-from portfarm.build.farm import BuildOptions, build_bundles
+from portfarm.build.farm import BuildOptions, build_converted
+from portfarm.convert.port import Converted
 from portfarm.devices.base import TRACE_VARIABLE
 from portfarm.errors import PortfarmError
 from portfarm.jobs import plan_jobs
@@ -22,11 +23,11 @@ _SECONDS = 30
 _MOST_CASES = 64
 
 
-def rehearse(project: Project, lane: str, executor: str, scratch: Path) -> Path:
+def rehearse(project: Project, converted: Converted, lane: str, executor: str, scratch: Path) -> Path:
     """The folder of what the port's runtime recorded. What fails only leaves less there."""
     recorded = scratch / "launches"
     recorded.mkdir(parents=True)
-    (folder,) = build_bundles(plan_jobs([project], [lane])[:1], scratch / "build", BuildOptions(executor))
+    folder = build_converted(plan_jobs([project], [lane])[0], converted, scratch / "build", BuildOptions(executor))
     bundle = read_bundle(folder)
     if bundle.failure:
         log.warn(f"its launches cannot be watched on {lane}: {bundle.failure.message}")

@@ -44,6 +44,8 @@ def hand_over(project: Project, target: str, into: Path, executor: str, scratch:
     patch(project, snapshot, target, converted)
     tree, options = converted.tree, project.options_for(target)
     folder = tree / converted.subdir
+    emulated, add_tests = REHEARSED.get(target, (None, None))
+    recorded = rehearse(project, converted, emulated, executor, scratch / "rehearsal") if emulated else None
     if project.operators:  # Its launches have told the conversion which kernels there are, and in what shapes.
         shutil.rmtree(folder / driver.FOLDER)
     own = set(walk(tree))
@@ -57,9 +59,8 @@ def hand_over(project: Project, target: str, into: Path, executor: str, scratch:
     elif lane.options:
         log.info(f"give its build the manifest's options: {shlex.join(lane.options)}")
     STAND_ALONE[target](tree, folder, system, options.arch or TARGETS[target].arch)
-    if target in REHEARSED:
-        emulated, add_tests = REHEARSED[target]
-        add_tests(tree, rehearse(project, emulated, executor, scratch / "rehearsal"))
+    if add_tests and recorded:
+        add_tests(tree, recorded)
     glue = tuple(str(file) for file in walk(tree) if file not in own)
     origin = os.path.relpath(project.manifest or project.folder, into)
     records.save(Handed(origin, target, snapshot.base, glue), tree / MEMORY / _RECORD, _VERSION)

@@ -42,7 +42,7 @@ def find_operators(
         outcomes: Sequence[Outcome] = ()
         try:
             if kernels or "-include" in unit.flags:
-                outcomes = reader.read(unit.source, [*unit.flags, *flags], tuple(found.by_name))
+                outcomes = reader.read(unit, flags, tuple(found.by_name))
         except Unreadable as error:
             found.unreadable.append(error)
             outcomes = list(_unread(kernels, error, set(found.by_name)))

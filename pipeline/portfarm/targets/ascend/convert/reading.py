@@ -11,6 +11,7 @@ from pathlib import Path
 from portfarm.executors.base import Environment
 from portfarm.files import make_way
 from portfarm.targets.ascend.convert.rewrite import write_edited
+from portfarm.targets.ascend.convert.survey import Unit
 from portfarm.targets.ascend.findings import unserved_name
 from portfarm.targets.ascend.translate import Refusal, Translation, Unreadable, translate
 from portfarm.targets.hip.rules import dialect, strictness
@@ -36,14 +37,14 @@ class Reader:
         for file in self._respelt:
             self._write(file, ())
 
-    def read(self, source: str, flags: Sequence[str], taken: Collection[str]) -> list[Translation | Refusal]:
+    def read(self, unit: Unit, flags: Sequence[str], taken: Collection[str]) -> list[Translation | Refusal]:
         """Raises Unreadable, with the first error that no leaving out gets past."""
         left_out: dict[SourceFile, dict[int, Edit]] = {}
         errors: list[Unreadable] = []
         try:
             for _ in range(_ROUNDS):
                 try:
-                    return [_explained(each, errors) for each in self._translate(source, flags, taken)]
+                    return [_explained(each, errors) for each in self._translate(unit, flags, taken)]
                 except Unreadable as first:
                     known = len(errors)
                     for error in (first, *first.others):
@@ -55,11 +56,13 @@ class Reader:
             for file in left_out:
                 self._write(file, ())
 
-    def _translate(self, source: str, flags: Sequence[str], taken: Collection[str]) -> Sequence[Translation | Refusal]:
+    def _translate(self, unit: Unit, flags: Sequence[str], taken: Collection[str]) -> Sequence[Translation | Refusal]:
         self._attempts += 1
         scratch = self._built.with_name(f"reading{self._attempts}")
         scratch.mkdir()
-        return translate(self._env, self._built, source, [*flags, "-ferror-limit=0"], scratch, taken)
+        words = [*unit.flags, *flags, "-ferror-limit=0"]
+        # Nothing but the driver can launch a kernel of its program.
+        return translate(self._env, self._built, unit.source, words, scratch, taken, only_launched=bool(unit.part))
 
     def _leave_out(
         self, error: Unreadable, left_out: dict[SourceFile, dict[int, Edit]], errors: list[Unreadable]
