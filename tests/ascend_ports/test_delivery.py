@@ -6,10 +6,17 @@ from pathlib import Path
 
 import pytest
 
+from portfarm import cache
+from portfarm.build.operators import with_driver
+from portfarm.convert.port import convert
+from portfarm.load.projects import load_projects
+from portfarm.load.snapshot import take_snapshot
 from support.ascend import AscendWorkbench
 from support.command_line import REPOSITORY, portfarm
+from support.sources import write_tree
 
 OPERATORS = "portfarm_ascend/operators"
+LIBRARY = "operators: [{name: a, source: k.cu, kernel: wanted, args: {x: 'out float32[8]'}, launch: '<<<1, 8>>>'}]"
 
 
 def filled(scaffold):
@@ -63,6 +70,16 @@ def test_the_images_script_builds_an_operator_and_its_test_finds_a_fault(port, r
     ran = bench.attempt(script)
     assert ran.completion.exit_code != 0
     assert "FAILED: halve, case 1: y has " in ran.output
+
+
+def test_a_library_with_no_program_is_ported_for_its_declared_operators(tmp_path):
+    kernel = "__global__ void {}(float* x) {{ x[threadIdx.x] = 1; }}\n"
+    write_tree(tmp_path, {"k.cu": kernel.format("wanted") + kernel.format("spare"), "portfarm.yaml": LIBRARY})
+    (project,) = load_projects([tmp_path])
+    with cache.workspace() as scratch:
+        snapshot = with_driver(project, take_snapshot(project, scratch))
+        converted = convert(project, snapshot, "ascend", "auto", scratch / "port", scratch / "log")
+        assert [path.name for path in (converted.tree / OPERATORS).iterdir()] == ["wanted"]
 
 
 def test_a_hand_written_kernel_is_judged_like_any_other(run):

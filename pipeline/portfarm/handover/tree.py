@@ -51,7 +51,7 @@ def hand_over(project: Project, target: str, into: Path, executor: str, scratch:
     own = set(walk(tree))
     lane = project.options_on(next(name for name, each in LANES.items() if each.target == target))
     system = lane.build or systems.detect(folder)
-    if system is None and project.operators and not bare.has_main(folder):
+    if system is None and (project.operators or add_tests) and not bare.has_main(folder):
         system = "true"
     elif system is None:
         system = "make"

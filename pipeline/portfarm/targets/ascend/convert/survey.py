@@ -61,7 +61,7 @@ def survey(tree: Path, recipe: Recipe, env: Environment, scratch: Path, log: Pat
         work.host.mkdir()
         site, folder = BuildSite(env, copy, work, "", ""), Mount(work.host / "toolkit", toolkit.HOME)
         shell = Shell(site, as_toolkit(BuildSetup(), folder, site), (), recipe.subdir, log, 1, lane)
-        for cwd, line in _calls(shell, folder.host):
+        for cwd, line in _calls(shell, folder.host, has_operators=bool(recipe.operators)):
             units += _units(line, _placer(cwd, env.locate(copy)))
         if recipe.operators:
             shutil.copytree(tree / drivers, make_way(copy.host / drivers, copy.host))
@@ -86,10 +86,12 @@ def _of_driver(operators: Sequence[Operator], shell: Shell) -> Iterator[Unit]:
             yield from (replace(unit, part=part) for unit in _units(parse(words), placed))
 
 
-def _calls(shell: Shell, stand_in: Path) -> list[tuple[str, CommandLine]]:
+def _calls(shell: Shell, stand_in: Path, *, has_operators: bool) -> list[tuple[str, CommandLine]]:
     lane, stopped = shell.lane, True
     with suppress(BuildError, OptionError):  # The real build will say why.
         if shell.folder.is_dir() and systems.chosen(shell, lane.build) is None:
+            if has_operators and not bare.has_main(shell.folder):
+                return []
             steps = bare.commands(shell.folder, (), shell.options)
             return [(shell.inside(), parse(words[1:])) for words in steps if words[0] == "nvcc"]
         write_toolkit(stand_in, Settings("none", ""))
