@@ -55,6 +55,11 @@ def test_an_operators_test_has_the_shapes_of_the_manifest_and_of_the_program(por
     assert set(re.findall(r"scalar<int32_t>\((\d+)\)", test)) == {"1", "2500", "3001"}
 
 
+def test_the_program_builds_with_plain_make(port, rocm, tmp_path):
+    bench = AscendWorkbench(rocm, shutil.copytree(port, tmp_path / "elsewhere")).build("make")
+    assert bench.run("./main 0").output == "Test PASSED\n"
+
+
 def test_the_images_script_builds_an_operator_and_its_test_finds_a_fault(port, rocm, tmp_path):
     shutil.copytree(port / OPERATORS / "halve", tmp_path / "halve")
     shutil.copy(REPOSITORY / "images/cann/test-operators", tmp_path)
