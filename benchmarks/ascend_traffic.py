@@ -33,8 +33,8 @@ SIZES = {
     "streams": 4,
     "vectors": 257,
 }
-GATHERS = ("embedding", "index-select")
-"""What they must read depends on their data."""
+LEFT_OUT = ("embedding", "index-select", "cast-bf16")
+"""What a gather must read depends on its data, and the cast has no reference to judge a new shape by."""
 
 
 def operators_of(manifest: Path) -> dict[str, Operator]:
@@ -49,7 +49,7 @@ def large_copy(folder: Path) -> dict[str, Operator]:
     document["operators"] = [
         {**each, "shapes": [{name: SIZES[name] for name in names[each["name"]]}]}
         for each in document["operators"]
-        if each["name"] not in GATHERS and names[each["name"]] <= SIZES.keys()
+        if each["name"] not in LEFT_OUT and names[each["name"]] <= SIZES.keys()
     ]
     manifest.write_text(yaml.safe_dump(document, sort_keys=False))
     return operators_of(manifest)

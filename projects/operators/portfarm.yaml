@@ -136,10 +136,7 @@ operators:
       positions: int32
       pairs: int32
     launch: <<<(cdiv(pairs, 64), positions), 64>>>
-    reference:
-      angle: arange(positions)[:, None] * frequency
-      cosines: cos(angle)
-      sines: sin(angle)
+    reference: reference.py:rotary_table
   - name: causal-mask
     source: kernels/broadcast.cu
     kernel: causalMask

@@ -99,7 +99,8 @@ class Core(Scalars):
         if across is None or len(self._ahead) > 1 or stride(load.args[0], across) is not ONE or element.size == 1:
             queue, columns = self._queue(tile, load, step, COLUMN_PITCH), "1"
         else:
-            queue, columns = self._queue(tile, load, step, TRANSPOSED_PITCH), self.text(across.data[1] - across)
+            queue = self._queue(tile, load, step, TRANSPOSED_PITCH)
+            columns = f"Least<int64_t>({self.text(across.data[1] - across)}, last - unit)"
         to, address = (
             self.buffers.temporary("int16_t" if element.size == 1 else element.c),
             self._address(load.data, *load.args),
