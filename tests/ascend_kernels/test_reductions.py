@@ -96,16 +96,17 @@ __global__ void least(float* y, const float* x, int n) {
   while (old != expected);
 }
 __global__ void in_registers(float* c, const float* a, const float* b, int m, int n, int k) {
-  __shared__ float left[16][4], right[4][16];
+  __shared__ float left[4][33], right[4][16];
   int t = threadIdx.x, row = blockIdx.y * 16, col = blockIdx.x * 16;
   float sums[2][2] = {};
   for (int at = 0; at < k; at += 4) {
-    left[t / 4][t % 4] = row + t / 4 < m && at + t % 4 < k ? a[(row + t / 4) * k + at + t % 4] : 0;
+    for (int i = t; i < 128; i += 64)
+      left[i % 4][i / 4] = row + i / 4 < m && at + i % 4 < k ? a[(row + i / 4) * k + at + i % 4] : 0;
     right[t / 16][t % 16] = at + t / 16 < k && col + t % 16 < n ? b[(at + t / 16) * n + col + t % 16] : 0;
     __syncthreads();
     for (int d = 0; d < 4; ++d)
       for (int i = 0; i < 2; ++i)
-        for (int j = 0; j < 2; ++j) sums[i][j] += left[t / 8 * 2 + i][d] * right[d][t % 8 * 2 + j];
+        for (int j = 0; j < 2; ++j) sums[i][j] += left[d][t / 8 * 2 + i] * right[d][t % 8 * 2 + j];
     __syncthreads();
   }
   row += t / 8 * 2, col += t % 8 * 2;

@@ -1,8 +1,9 @@
 """A store made by many threads and iterations, and which of them wrote a given address."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
-from portfarm.targets.ascend.translate.algebra.bounds import bound
+from portfarm.targets.ascend.translate.algebra.bounds import bound, largest
 from portfarm.targets.ascend.translate.algebra.data import Element
 from portfarm.targets.ascend.translate.algebra.folds import reduction
 from portfarm.targets.ascend.translate.algebra.integers import div
@@ -94,6 +95,17 @@ def gathered(write: Write) -> Write:
     return replace(write, vars=apart, guard=without(write.guard, inside), value=total)
 
 
+def _counted(write: Write) -> Write:
+    """With a range for each loop that a constant ends, as one that fills a tile."""
+    for var, part in product(write.vars, conjuncts(write.guard)):
+        parts = affine(part.args[0], var) if var.extent is None and part.op == "ge" else None
+        most = largest(parts[1]) if parts and (parts[0].number or 0) < 0 else None
+        if parts and most and (most.number or 0) > 0:
+            ranged = variable(f"{var.data[0]}<", div(most, -parts[0]) + 1)
+            return _counted(write.having({var: ranged}, ranged))
+    return write
+
+
 def _in_digits(write: Write) -> Write:
     """Cuts each variable that the offset divides by a constant."""
     for term in find("div", write.offset):
@@ -117,7 +129,7 @@ def _ranged(offset: Term, known: Term) -> dict[Term, Term]:
 
 def match(write: Write, offset: Term, known: Term) -> Match | None:
     """What `write` left at `offset`, for a reader where `known` holds. None where that cannot be told."""
-    write, ranged = _in_digits(pinned(write)), _ranged(offset, known)
+    write, ranged = _in_digits(_counted(pinned(write))), _ranged(offset, known)
     if (solved := digits(write.offset, write.vars, substitute(offset, ranged))) is None:
         return None
     values, reached = solved

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations, permutations, product
 
 from portfarm.targets.ascend.translate.algebra.aliases import require_apart
+from portfarm.targets.ascend.translate.algebra.bounds import largest
 from portfarm.targets.ascend.translate.algebra.data import Tensor
 from portfarm.targets.ascend.translate.algebra.integers import below, extreme
 from portfarm.targets.ascend.translate.algebra.logic import both, either, ge, less
@@ -24,7 +25,6 @@ from portfarm.targets.ascend.translate.algebra.term import (
 )
 from portfarm.targets.ascend.translate.result import Refused
 from portfarm.targets.ascend.translate.space.blocks import Block, Store
-from portfarm.targets.ascend.translate.space.reshape import largest
 
 Axis = tuple[Term, Term]
 """A stride and an extent."""

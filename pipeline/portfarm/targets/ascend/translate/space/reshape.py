@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import permutations
 
-from portfarm.targets.ascend.translate.algebra.bounds import bound
+from portfarm.targets.ascend.translate.algebra.bounds import bound, largest
 from portfarm.targets.ascend.translate.algebra.integers import ceil_div, div, extreme, mod
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, ge, less, without
 from portfarm.targets.ascend.translate.algebra.polynomials import size
 from portfarm.targets.ascend.translate.algebra.proof import nonnegative, require
-from portfarm.targets.ascend.translate.algebra.rewrite import substitute
 from portfarm.targets.ascend.translate.algebra.term import (
     FALSE,
     ONE,
@@ -147,24 +146,6 @@ def relax(space: Space) -> Space | None:
             if (most := largest(parts[1])) is not None:
                 return _shortened(space, var, div(most - parts[0], -parts[0]))
     return None
-
-
-def largest(term: Term) -> Term | None:
-    """An invariant that it never exceeds, where it is affine in its variables."""
-    for var in sorted(term.free, key=lambda each: each.key):
-        if (parts := affine(term, var)) is None or parts[0].free:
-            return None
-        if nonnegative(-parts[0]):
-            term = parts[1]
-        elif var.extent is None:
-            return None
-        else:
-            term = substitute(term, {var: var.extent - 1}) if nonnegative(parts[0]) else _either_end(*parts, var.extent)
-    return term if term.invariant else None
-
-
-def _either_end(slope: Term, rest: Term, extent: Term) -> Term:
-    return rest + extreme("max", ZERO, slope * (extent - 1))
 
 
 def settle(space: Space, *changes: Callable[[Space], Space | None]) -> Space:
