@@ -45,10 +45,11 @@ def test_the_wheel_runs_the_main_job(tmp_path, checkout):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, checkout], check=True)
     program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
     shutil.rmtree(checkout)
-    shutil.copytree(PROJECTS, tmp_path / "else where/projects")
+    projects = shutil.copytree(PROJECTS, tmp_path / "else where/projects")
+    shutil.rmtree(projects / "operators")  # tests/operators/test_library.py runs it.
     published = run_installed(program, tmp_path / "else where", "--strict", "--lanes", "hip-emu", "-j2")
     assert {result["project"] for result in published.results} == {
-        file.parent.name for file in PROJECTS.glob("*/*.yaml")
+        file.parent.name for file in projects.glob("*/*.yaml")
     }
     assert {(each["status"], each["baseline"]["kind"], each["emulated"]) for each in published.results} == {
         ("passed", "recorded", True)

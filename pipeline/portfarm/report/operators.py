@@ -51,7 +51,10 @@ class OperatorTable:
 
 
 def table(overview: Overview, project: str) -> OperatorTable | None:
+    # In the order that they were built: the original, and then each target.
+    built = {lane: place for place, lane in enumerate(dict.fromkeys(port.lane for port in overview.run.ports))}
     cells = [overview.rows[project][column] for column in overview.columns if column in overview.rows[project]]
+    cells.sort(key=lambda cell: built.get(cell.column.lane, len(built)))
     lanes: dict[str, dict[Column, tuple[Cell, Result]]] = {
         result.case: {} for cell in cells for result in cell.results if result.operator
     }
