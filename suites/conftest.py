@@ -54,6 +54,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
     """Note what -k left, so that an item whose worker dies is missed."""
     from portfarm.run.plan import Item
 
+    # A suite with no item gets a placeholder, which would take a real one's turn on a worker.
+    items[:] = [test for test in items if any(isinstance(value, Item) for value in test.callspec.params.values())]
     yield
     chosen = [value.key for test in items for value in test.callspec.params.values() if isinstance(value, Item)]
     write_atomically(_plan(config).selection_file, "\n".join(chosen))

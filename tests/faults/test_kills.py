@@ -79,8 +79,10 @@ def test_a_run_killed_at_any_stage_leaves_nothing_and_the_next_recovers(tmp_path
     for stage, naps in [("build", 1), ("case", 2)]:
         project(**{stage: f"sleep {nap}"})
         process = subprocess.Popen(command(*args, "-j2"), env=env)
-        eventually(lambda naps=naps: running(nap) >= naps, 300)
-        process.kill()
+        try:
+            eventually(lambda naps=naps: running(nap) >= naps, 300)
+        finally:
+            process.kill()
         check(process)
 
     project()
