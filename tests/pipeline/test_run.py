@@ -54,9 +54,9 @@ def test_a_lane_with_no_card_is_skipped_unless_it_was_asked_for(tmp_path):
 
 
 def test_a_run_in_which_nothing_executed_is_not_green(tmp_path):
-    assert (
-        portfarm("run", scripted_project(tmp_path, {"a": "true"}, targets=["ascend"]), out=tmp_path / "out").code == 3
-    )
+    unserved = scripted_project(tmp_path, {"a": {"run": "true", "emulated": "skip"}}, targets=["hip"])
+    published = portfarm("run", unserved, out=tmp_path / "out")
+    assert (published.code, {result["status"] for result in published.results}) == (3, {"skipped"})
     assert portfarm("run", scripted_project(tmp_path, {"a": "true"}), "-k", "nothing", out=tmp_path / "out").code == 3
 
 
