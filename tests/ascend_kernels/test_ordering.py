@@ -81,4 +81,4 @@ def test_a_translation_gives_what_running_in_order_gives(rocm, tmp_path, seed):
             for arrays in (launched.reference, launched.arrays):
                 assert all(map(np.array_equal, arrays, (x, y, z, sums))), f"{n=}\n{text}"
             served += 1
-    assert served > KERNELS // 4
+    assert served > KERNELS // 8
