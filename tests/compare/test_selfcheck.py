@@ -22,6 +22,7 @@ Compare OK
 sort finished, returned OK
 Test result: SUCCESS
 Test Successful.
+Test Succeeded!
 All results match. Timing them now.
  ...Results Match
 The result is correct
@@ -127,6 +128,7 @@ Checking the backward pass
 the pointer passed to the kernel
 Loading the image... OK
 Allocation: OK
+Allocation succeeded
 cudaSuccess
 file loaded successfully!
 Verifying the result...

@@ -92,7 +92,9 @@ def test_a_value_is_never_masked_just_because_it_varies(runs, values):
     assert runs.judge_stdout("PASS\nwinner 0", *outputs, ignore=("^winner",)).status == Status.PASSED
 
 
-@pytest.mark.parametrize("output", ["", "Running 100 iterations\nAverage kernel time: 12 us\nDone."])
+@pytest.mark.parametrize(
+    "output", ["", "Running 100 iterations\nAverage kernel time: 12 us\nDone.", "Process 0 ended", "  0: sm_90"]
+)
 def test_with_nothing_left_to_compare_the_result_is_unverified(runs, output):
     verdict = runs.judge_stdout(output, output)
     assert verdict.status == Status.UNVERIFIED

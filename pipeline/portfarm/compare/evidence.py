@@ -19,8 +19,10 @@ _PROGRESS = re.compile(
 )
 _ORDINAL = re.compile(
     r"(?i)(?:\b(?:kernel|test|case|phase|stage|pass|part|variant|method|rank|block|thread|warp|stream|gpu|row)"
+    r"|\b(?:process|worker)"
     r"|\b(?:device|gpu)(?:[ _]?(?:id|count))?(?: ?[:=])?)[ #\[(]*$"
 )
+_AFTER_INDEX = re.compile(rf"[.:)\]] ?[A-Za-z{HOLE}]")
 _STATISTICS = frozenset(
     {"total", "max", "maximum", "min", "minimum", "mean", "average", "avg", "median", "variance", "count", "first"}
     | {"last", "best", "final", "argmax", "argmin", "histogram", "bin", "hits", "matches", "got", "out"}
@@ -118,7 +120,7 @@ def _kind(number: str, before: str, label: str, after: str, *, stated: bool) -> 
     noun = re.match(r" \(?(?:[A-Za-z]+ ){0,2}[A-Za-z]+\b(?! ?[:=]? ?[-\d])", after)
     if re.match(r" [x*] \d", after) or (noun and any(kind_of_word(word) == "setting" for word in words(noun[0]))):
         return "result" if stated and kind_of(label) == "result" else "setting"
-    if is_integer(number) and (_ORDINAL.search(label) or (not stated and re.match(r"[.:)\]] ?[A-Za-z]", after))):
+    if is_integer(number) and (_ORDINAL.search(label) or (not stated and _AFTER_INDEX.match(after))):
         return "setting"
     if _ABOUT_INPUT.match(before):
         return "setting"

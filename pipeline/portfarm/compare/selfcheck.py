@@ -63,7 +63,7 @@ _PASS = phrase(
       | (?:^\W*|[:=]\s*|\.\.\.\s*|\b{_CHECK}\ (?:\S+\ )??)(?<!ward\ )
             (?:pass(?=\W*$)|passed\b(?!\s*[:=]?\s*0\b|\ (?:to|in|as|by)\ [a-z])|(?:correct|verified){_END}(?!\s*[:=]))
       | \b[1-9]\d*\ passed{_END} | (?<!seconds\ )(?<!time\ )\bpassed\W*$
-      | \b{_CHECK}\ (?:are\ )?match(?:es|ed|ing)?{_END}(?!\s*[:=]) | 通过\W*$"""
+      | \b{_CHECK}\ (?:are\ )?match(?:es|ed|ing)?{_END}(?!\s*[:=]) | \b{_TESTS}\ succeeded\W*$ | 通过\W*$"""
 )
 # These also end a step that checked nothing, as in `Loading... OK`.
 _FINE = phrase(rf"(?:^\W*|\b{_CHECK}\b.{{0,60}}\b|returned\ )(?:ok|success(?:ful)?)\W*$|^\W*(?-i:OK)\b(?![:=])|:\ ok$")
