@@ -41,6 +41,7 @@ def test_a_file_that_nvrtc_compiles_has_its_repairs(tmp_path):
     kernel = """extern "C" __global__ void k(unsigned* out) {
         unsigned lane;
         asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+        assert(lane < 32);
         const unsigned first = __shfl_sync(~0u, threadIdx.x, 0);
         if (threadIdx.x == 37) *out = 100 * first + lane; }"""
     host = """#include <cuda.h>

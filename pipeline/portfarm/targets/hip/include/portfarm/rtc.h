@@ -63,11 +63,19 @@ inline void add_rtc_option(std::vector<std::string>& words, const char* const*& 
 }  // namespace portfarm
 
 // Before ROCm 7, hipRTC's own header defines part of <type_traits>, which ours include. So it is given another
-// namespace, that `std` falls back on.
+// namespace, that `std` falls back on. NVRTC also has `assert` without a header.
 inline hiprtcResult pf_nvrtcCreateProgram(hiprtcProgram* program, const char* source, const char* name, int count,
                                           const char* const* headers, const char* const* names) {
   if (!source) return HIPRTC_ERROR_INVALID_INPUT;
-  std::string text = "#undef std\nnamespace pf_rtc {} namespace std { using namespace pf_rtc; }\n#line 1\n";
+  std::string text = R"(#undef std
+namespace pf_rtc {} namespace std { using namespace pf_rtc; }
+#if !defined(assert) && defined(NDEBUG)
+#define assert(...) void()
+#elif !defined(assert)
+#define assert(...) ((__VA_ARGS__) ? void() : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__))
+#endif
+#line 1
+)";
   text += source + (strncmp(source, "\xef\xbb\xbf", 3) ? 0 : 3);
   return hiprtcCreateProgram(program, text.c_str(), name, count, (const char**)headers, (const char**)names);
 }
