@@ -93,7 +93,15 @@ def test_a_value_is_never_masked_just_because_it_varies(runs, values):
 
 
 @pytest.mark.parametrize(
-    "output", ["", "Running 100 iterations\nAverage kernel time: 12 us\nDone.", "Process 0 ended", "  0: sm_90"]
+    "output",
+    [
+        "",
+        "Running 100 iterations\nAverage kernel time: 12 us\nDone.",
+        "Process 0 ended",
+        "  0: sm_90",
+        "scale = 1.0",
+        "method set to = 0",
+    ],
 )
 def test_with_nothing_left_to_compare_the_result_is_unverified(runs, output):
     verdict = runs.judge_stdout(output, output)

@@ -16,7 +16,7 @@ _SETTING = re.compile(
     r"|version|precision|order|grid|tile|threads|blocks|warps|streams|gpus|devices|workgroup|wg|memory|mem|usage"
     r"|[kmgt]i?b|[kmg]?byte|bit|element|elem|item|point|particle|bodies|atom|sample|pixel|node|vertices|edge|rows|cols"
     r"|columns|key|queries|path|layer|feature|token|image|matrix|matrices|vector|array|input|problem|file|nnz|[nmk]"
-    r"|n[xyz]|[mg]hz|ops|flop|frame|seq(?:uence)?|bins|cores|capacity"
+    r"|n[xyz]|[mg]hz|ops|flop|frame|seq(?:uence)?|bins|cores|capacity|scale|method"
 )
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Za-z][a-z]*")
 _PREPOSITIONS = frozenset({"of", "over", "for", "in", "at", "after", "on", "per", "with", "from"})
