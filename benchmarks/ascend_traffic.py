@@ -24,8 +24,8 @@ from portfarm.operators.trials import trials
 PROJECT = Path(__file__).parents[1] / "projects/operators"
 SIZES = {
     "n": 1_000_003,
-    **dict.fromkeys(("rows", "tokens", "positions"), 1025),
-    **dict.fromkeys(("cols", "d", "dim", "pairs", "pixels"), 1027),
+    **dict.fromkeys(("rows", "tokens"), 1025),
+    **dict.fromkeys(("cols", "d", "dim", "pixels"), 1027),
     "images": 33,
     "channels": 31,
     "heads": 4,
@@ -33,8 +33,9 @@ SIZES = {
     "streams": 4,
     "vectors": 257,
 }
-LEFT_OUT = ("embedding", "index-select", "cast-bf16")
-"""What a gather must read depends on its data, and the cast has no reference to judge a new shape by."""
+LEFT_OUT = ("embedding", "index-select", "cast-bf16", "rotary-table")
+"""What a gather must read depends on its data. The cast has no reference to judge a new shape by, and the table's does
+not round a large angle to float as the kernel does."""
 
 
 def operators_of(manifest: Path) -> dict[str, Operator]:

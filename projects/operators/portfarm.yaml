@@ -136,7 +136,10 @@ operators:
       positions: int32
       pairs: int32
     launch: <<<(cdiv(pairs, 64), positions), 64>>>
-    reference: reference.py:rotary_table
+    reference:
+      angle: arange(positions)[:, None] * frequency
+      cosines: cos(angle)
+      sines: sin(angle)
   - name: causal-mask
     source: kernels/broadcast.cu
     kernel: causalMask

@@ -17,9 +17,3 @@ def sums_per_block(values):
 def quantize(src, inv_scale):
     """The product is rounded to float32 first, as that decides a tie."""
     return np.clip(np.rint((src * inv_scale).astype(np.float32)), -127, 127)
-
-
-def rotary_table(frequency, positions):
-    """The angle is rounded to float32 first, as the kernel's is."""
-    angle = (np.arange(positions)[:, None] * frequency).astype(np.float32).astype(np.float64)
-    return np.cos(angle), np.sin(angle)
