@@ -14,7 +14,7 @@ def test_each_failure_is_named_only_when_it_is_reached(rocm, cuda, tmp_path):
     line = (SOURCES / "main.cu").read_text().partition("The line of the overrun")[0].count("\n") + 1
     expected = {
         "instruction": ("gap", "the PTX instruction barrier.cluster.arrive"),
-        "function": ("gap", "cudaIpcGetMemHandle"),
+        "function": ("gap", "cudaGraphicsUnregisterResource"),
         "mask": ("fault", "mask 0xffffffff names lanes that never reach it"),
         "overrun": ("fault", "thread (8, 0, 0)", f"main.cu:{line}", "32"),
         "assert": ("fault", "Assertion `*out == 3` failed"),

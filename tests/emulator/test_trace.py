@@ -93,7 +93,7 @@ def test_a_bug_in_device_code_is_a_fault(run, scenario, kernel, detail):
     [
         ("unknown_intrinsic", "llvm.amdgcn.mfma.f32.4x4x1f32"),
         ("unknown_assembly", '"v_not_b32 $0, $0"'),
-        ("unknown_call", "hipIpcCloseMemHandle"),
+        ("unknown_call", "hipGraphicsUnregisterResource"),
         ("flag_set_by_the_host", "waitForFlag spins, perhaps for the host"),
     ],
 )

@@ -95,11 +95,12 @@ def test_a_bad_manifest_leaves_no_old_green_and_none_of_the_users_files_is_touch
     assert {entry.name for entry in out.iterdir()} == {"mine", "portfarm-files"}
 
 
-def test_a_port_with_no_translation_is_blocked(tmp_path):
+def test_a_named_lane_whose_toolchain_is_missing_is_an_error(tmp_path):
     published = portfarm(
         "build", scripted_project(tmp_path, {"a": "true"}), "--lanes", "ascend-npu", out=tmp_path / "out"
     )
-    assert (published.code, published.result()["status"]) == (1, "blocked")
+    assert (published.code, published.result()["status"]) == (3, "error")
+    assert "the toolchain cann is not available" in published.result()["message"]
 
 
 def test_an_accepted_finding_lets_a_blocked_port_through(tmp_path):

@@ -26,11 +26,10 @@ __global__ void asserts(int* out) { assert(*out == 3); }
 
 int main(int, char** argv) {
   int *out, result;
-  cudaIpcMemHandle_t handle;
   const auto is = [&](const char* name) { return !strcmp(argv[1], name); };
   cudaMalloc(&out, 8 * sizeof(int));
   unknown<<<1, 1>>>(out, is("instruction"));
-  if (is("function")) cudaIpcGetMemHandle(&handle, out);
+  if (is("function")) cudaGraphicsUnregisterResource(nullptr);
   if (is("mask")) wrong_mask<<<1, 32>>>(out);
   if (is("overrun")) overrun<<<1, 9>>>(out);
   if (is("assert")) asserts<<<1, 1>>>(out);

@@ -135,7 +135,7 @@ SCENARIO(flag_set_by_the_host) {
 SCENARIO(unknown_but_not_reached) { sometimesUnknown<<<1, 64>>>(deviceInts(1), 0); }
 SCENARIO(unknown_intrinsic) { sometimesUnknown<<<1, 64>>>(deviceInts(1), 1); }
 SCENARIO(unknown_assembly) { sometimesUnknown<<<1, 64>>>(deviceInts(1), 2); }
-SCENARIO(unknown_call) { (void)hipIpcCloseMemHandle(nullptr); }
+SCENARIO(unknown_call) { (void)hipGraphicsUnregisterResource(nullptr); }
 
 SCENARIO(endless_kernel) {
   auto* count = zeros<unsigned long long>(1);
