@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from portfarm.targets.ascend.translate.algebra.data import load
 from portfarm.targets.ascend.translate.algebra.folds import identity
 from portfarm.targets.ascend.translate.algebra.logic import both, conjuncts, either, less, select, without
-from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, find, make, walk
+from portfarm.targets.ascend.translate.algebra.term import ONE, TRUE, ZERO, Term, around, find, walk
 from portfarm.targets.ascend.translate.plan.atomics import shared_out
 from portfarm.targets.ascend.translate.plan.cases import cases, certain, reads, unclamped
 from portfarm.targets.ascend.translate.plan.hazards import check_loads, check_stores, whole
@@ -49,11 +49,10 @@ def _row_scalars(terms: Sequence[Term], var: Term, changed: set[object]) -> list
     """The reductions that are the same all along the row, and such loads as the row may overwrite."""
     found = []
     for term in reads(*terms):
-        if var not in term.free and (term.op == "reduce" or term.data.pointer in changed):
-            inner = _row_scalars(term.args[:2], var, changed) if term.op == "reduce" else []
-            found += [*(each for each in inner if each.free.isdisjoint(term.args[2:])), term]
-        elif term.op == "reduce":
+        if term.op == "reduce":
             found += [each for each in _row_scalars(term.args[:2], var, changed) if each.free.isdisjoint(term.args[2:])]
+        if var not in term.free and (term.op == "reduce" or term.data.pointer in changed):
+            found.append(term)
     return list(dict.fromkeys(found))
 
 
@@ -75,14 +74,14 @@ def _needed(scalar: Term, run: Run) -> Term:
     filled = TRUE if (along.first, along.end) == (ZERO, along.var.extent) else less(along.first, along.end)
     if scalar in _row_scalars([run.when, along.first, along.end], along.var, set()):
         return both(*(part for part in conjuncts(run.when) if not reads(part)))
-    return both(run.when, filled, either(*(_reached(store.value, scalar, along.var, {}) for store in run.stores)))
+    return both(run.when, filled, either(*(_reached(store.value, scalar, {}) for store in run.stores)))
 
 
-def _reached(term: Term, scalar: Term, var: Term, done: dict[Term, Term]) -> Term:
+def _reached(term: Term, scalar: Term, done: dict[Term, Term]) -> Term:
     if term is scalar or scalar in certain(term):
         return TRUE
     if term not in done:
-        parts = [_reached(arg, scalar, var, done) for arg in term.args]
+        parts = [_reached(arg, scalar, done) for arg in term.args]
         plain = term.op == "select" and term.args[0].free <= scalar.free and not reads(term.args[0])
         done[term] = select(term.args[0], parts[1], parts[2]) if plain else either(*parts)
     return done[term]
@@ -124,7 +123,7 @@ def _nest(together: list[tuple[Block, Term]], changed: set[object], *, rows: boo
     common = set.intersection(*(set(conjuncts(run.when)) for run in runs)) if runs else set()
     guard = both(*(part for part in common if not reads(part)))
     runs = [replace(run, when=without(run.when, conjuncts(guard))) for run in runs]
-    if across and any(across in make("and", "bool", (run.when, run.along.first, run.along.end)).free for run in runs):
+    if across and any(across in run.when.free | run.along.first.free | run.along.end.free for run in runs):
         across = None
     outer = _in_order([each for each in block.vars if each is not var], runs, across)
     ahead = _ahead(runs, changed) if rows else {}
